@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(sdcopt VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on: a wrong transformation is worse than a stopped build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+
+option(SDCOPT_WERROR "Treat compiler warnings as errors" OFF)
+include(CTest)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(Folder support ptx predictor runtime passes driver injector measure tools tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${Folder}/CMakeLists.txt)
+    add_subdirectory(${Folder})
+  endif()
+endforeach()

@@ -1,0 +1,45 @@
+// The settings that `sdcopt --sdc-NAME` and `sdctool harden --NAME` share.
+#ifndef SDCOPT_PASSES_OPTIONS_H
+#define SDCOPT_PASSES_OPTIONS_H
+
+#include "support/Error.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <optional>
+#include <string>
+
+namespace sdc {
+
+enum class Policy { None, Severe, Sdc, Full };
+
+llvm::StringRef nameOf(Policy P);
+
+struct HardenOptions {
+  Policy Protect = Policy::Sdc;
+  double Tolerance = 0.01;
+  /// The predicted coverage to reach, in place of the policy's own.
+  std::optional<double> Coverage;
+  /// Empty for the built-in model.
+  std::string ModelPath;
+  /// Regular expressions over demangled kernel names; empty if not given.
+  std::string Include, Exclude;
+  bool AnyLoadMayRace = false;
+  /// Where the caller writes the report; empty for nowhere.
+  std::string ReportPath;
+};
+
+struct HardenFlag {
+  /// Without "--" or "--sdc-".
+  llvm::StringRef Name;
+  llvm::StringRef Placeholder;
+  llvm::StringRef Help;
+  /// Stores Value. The error says what is wrong with it, without the flag.
+  llvm::Error (*Apply)(HardenOptions &Options, llvm::StringRef Value);
+};
+
+llvm::ArrayRef<HardenFlag> hardenFlags();
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,46 @@
+// Whole-file reads, atomic writes and scratch folders.
+#ifndef SDCOPT_SUPPORT_FILES_H
+#define SDCOPT_SUPPORT_FILES_H
+
+#include "support/Error.h"
+
+#include <string>
+#include <utility>
+
+namespace sdc {
+
+/// No input file may be larger than this.
+inline constexpr uint64_t MaxFileBytes = uint64_t{1} << 30;
+
+llvm::Expected<std::string> readFile(const llvm::Twine &Path);
+
+/// Replaces Path whole or not at all. "-" is standard output.
+llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Contents);
+
+llvm::Error makeFolder(const llvm::Twine &Path);
+
+/// The real path of the running program.
+std::string executablePath();
+
+/// A private folder under TMPDIR, removed with all it holds.
+class ScratchFolder {
+public:
+  static llvm::Expected<ScratchFolder> create();
+  ScratchFolder(ScratchFolder &&Other) noexcept
+      : Root(std::exchange(Other.Root, {})) {}
+  ScratchFolder &operator=(ScratchFolder &&) = delete;
+  ~ScratchFolder();
+
+  const std::string &path() const { return Root; }
+  std::string file(const llvm::Twine &Name) const {
+    return (Root + "/" + Name).str();
+  }
+
+private:
+  explicit ScratchFolder(std::string Root) : Root(std::move(Root)) {}
+  std::string Root;
+};
+
+} // namespace sdc
+
+#endif
