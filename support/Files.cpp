@@ -31,7 +31,8 @@ static std::error_code writeAll(raw_fd_ostream &Out, StringRef Contents) {
 static std::error_code replaceFile(const std::string &Path,
                                    StringRef Contents) {
   // Renaming over a device or a pipe would replace it.
-  if (Path == "-" || sys::fs::is_other(Path)) {
+  std::error_code Missing;
+  if (Path == "-" || std::filesystem::is_other(Path, Missing)) {
     std::error_code Code;
     raw_fd_ostream Out(Path, Code);
     return Code ? Code : writeAll(Out, Contents);
