@@ -1,0 +1,151 @@
+// Arming: telling a module, before its first launch in a context, where that
+// context's mailbox is.
+#ifndef SDCOPT_RUNTIME_ARMING_H
+#define SDCOPT_RUNTIME_ARMING_H
+
+#include "runtime/Driver.h"
+#include "runtime/Watcher.h"
+
+#include <cuda_runtime_api.h>
+
+namespace sdcopt_runtime_v1 {
+
+struct Arming {
+  /// The kernels and modules that have been dealt with, well or badly.
+  Table Seen;
+  /// The host function behind each cudaKernel_t, in every context.
+  Table Symbols;
+  /// The device address of each context's mailbox. A context has its own, since
+  /// a reset undoes whatever that context mapped for the others.
+  Table Mailboxes;
+  sys::Mutex Turn;
+};
+
+SDCOPT_HOT Arming &arming() {
+  static Arming Only;
+  return Only;
+}
+
+SDCOPT_HOT const void *mailboxOf(ContextId Context) {
+  const void *Address = arming().Mailboxes.find(nullptr, Context);
+  if (Address)
+    return Address;
+  Mailbox *Box = openMailbox();
+  if (!Box ||
+      armingFailed(
+          "cuMemHostRegister",
+          driver().RegisterMemory(Box, sizeof *Box, PortableAndMapped)) ||
+      armingFailed("cuMemHostGetDevicePointer",
+                   driver().GetDeviceAddress(&Address, Box, 0)))
+    return nullptr;
+  arming().Mailboxes.add(nullptr, Context, Address);
+  return Address;
+}
+
+/// Writes to a module's variable, on a stream that neither waits for the
+/// program's work nor joins its capture.
+SDCOPT_COLD void writeToDevice(char *To, const void *From,
+                               unsigned long Bytes) {
+  void *Stream = nullptr;
+  if (armingFailed("cuStreamCreate",
+                   driver().CreateStream(&Stream, NonBlockingStream)))
+    return;
+  armingFailed("cuMemcpyHtoDAsync",
+               driver().CopyToDevice(To, From, Bytes, Stream));
+  armingFailed("cuStreamSynchronize", driver().AwaitStream(Stream));
+  driver().DestroyStream(Stream);
+}
+
+/// Null if the module lacks the variable, as one that is not hardened does.
+SDCOPT_COLD char *findVariable(void *Module, const char *Name) {
+  char *Address = nullptr;
+  unsigned long Bytes = 0;
+  const int Status = driver().GetGlobal(&Address, &Bytes, Module, Name);
+  return Status == SymbolNotFound || armingFailed("cuModuleGetGlobal", Status)
+             ? nullptr
+             : Address;
+}
+
+SDCOPT_HOT void armModule(void *Module, ContextId Context) {
+  char *Variable = findVariable(Module, SDCOPT_MAILBOX_SYMBOL);
+  const void *Address = Variable ? mailboxOf(Context) : nullptr;
+  if (!Address)
+    return;
+  writeToDevice(Variable, static_cast<void *>(&Address), sizeof Address);
+  if (!watcher().Wanted.SelfTest)
+    return;
+  const unsigned Wrong = 1;
+  if (char *Words = findVariable(Module, SDCOPT_WORDS_SYMBOL))
+    writeToDevice(Words + sizeof Wrong, &Wrong, sizeof Wrong);
+}
+
+SDCOPT_HOT void armFunction(const void *Kernel, void *Function) {
+  ContextId Context = 0;
+  if (armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
+    return;
+  void *Module = nullptr;
+  if (!armingFailed("cuFuncGetModule", driver().GetModule(&Module, Function))) {
+    sys::lock(&arming().Turn);
+    if (!arming().Seen.find(Module, Context)) {
+      armModule(Module, Context);
+      arming().Seen.add(Module, Context, Module);
+    }
+    sys::unlock(&arming().Turn);
+  }
+  arming().Seen.add(Kernel, Context, Kernel);
+}
+
+/// The host function that a launch names, directly or by a handle. Null for a
+/// handle of unknown origin: asking CUDA about it could set the last error.
+SDCOPT_HOT const void *hostFunctionOf(const void *Kernel) {
+  if (const void *Known = arming().Symbols.find(Kernel, 0))
+    return Known;
+  sys::Image Holder;
+  return sys::findImage(Kernel, &Holder) ? Kernel : nullptr;
+}
+
+SDCOPT_HOT void armHostFunction(const void *Kernel, const void *Symbol) {
+  sys::lock(&arming().Turn);
+  const char *Missing = loadDriver();
+  sys::unlock(&arming().Turn);
+  // This fails only before CUDA has started, when nothing can be capturing.
+  int Mode = RelaxedCapture;
+  const bool Relaxed = !Missing && driver().SwapCaptureMode(&Mode) == 0;
+
+  // This sets up the context and loads the kernel just as the launch would. If
+  // it fails, the launch fails too, and leaves its own error.
+  cudaFunction_t Function = nullptr;
+  if (::cudaGetFuncBySymbol(&Function, Symbol) == cudaSuccess) {
+    if (Missing)
+      armingFailed(Missing, SymbolNotFound);
+    else
+      armFunction(Kernel, Function);
+  }
+  if (Relaxed)
+    driver().SwapCaptureMode(&Mode);
+}
+
+SDCOPT_COLD void armNewKernel(const void *Kernel) {
+  const int ErrorBefore = *sys::errorNumber();
+  if (const void *Symbol = hostFunctionOf(Kernel))
+    armHostFunction(Kernel, Symbol);
+  *sys::errorNumber() = ErrorBefore;
+}
+
+/// Runs before every launch.
+SDCOPT_HOT __attribute__((noinline)) void armKernel(const void *Kernel) {
+  ContextId Context = 0;
+  if (driverIsLoaded() && driver().GetContextId(nullptr, &Context) == 0 &&
+      arming().Seen.find(Kernel, Context))
+    return;
+  armNewKernel(Kernel);
+}
+
+SDCOPT_HOT void rememberHandle(const void *Handle, const void *Symbol) {
+  if (arming().Symbols.find(Handle, 0) != Symbol)
+    arming().Symbols.add(Handle, 0, Symbol);
+}
+
+} // namespace sdcopt_runtime_v1
+
+#endif

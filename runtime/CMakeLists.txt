@@ -1,0 +1,13 @@
+# Each header follows those that it includes.
+set(Headers
+  Mailbox.h System.h Table.h Settings.h Messages.h Watcher.h Driver.h Arming.h Launches.h)
+set(Joined ${CMAKE_CURRENT_BINARY_DIR}/HostRuntime.txt)
+add_custom_command(OUTPUT ${Joined}
+  COMMAND ${CMAKE_COMMAND} -E cat ${Headers} > ${Joined}
+  DEPENDS ${Headers}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  VERBATIM)
+
+sdc_library(sdc_runtime SOURCES Check.cpp Text.cpp)
+target_include_directories(sdc_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+sdc_embed(sdc_runtime ${Joined} HostRuntime)

@@ -1,0 +1,40 @@
+// Shows the pasted headers to the compiler's warnings and to the linters, and
+// holds their stand-ins against the real declarations.
+#include "runtime/Launches.h"
+
+#include <cerrno>
+#include <csignal>
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+namespace sdcopt_runtime_v1 {
+
+static constexpr bool equal(int Ours, int Theirs) { return Ours == Theirs; }
+
+static_assert(sizeof(Mailbox) == 4096);
+static_assert(sizeof(sys::Mutex) >= sizeof(pthread_mutex_t));
+static_assert(sizeof(sys::SignalSet) == sizeof(sigset_t));
+static_assert(sizeof(sys::Image) == sizeof(Dl_info));
+static_assert(sizeof(char *) == sizeof(CUdeviceptr));
+
+static_assert(equal(sys::Interrupted, EINTR));
+static_assert(equal(sys::ReadAndWrite, PROT_READ | PROT_WRITE));
+static_assert(equal(sys::PrivateAndAnonymous, MAP_PRIVATE | MAP_ANONYMOUS));
+static_assert(equal(sys::SetMask, SIG_SETMASK));
+static_assert(equal(sys::BindLazily, RTLD_LAZY));
+static_assert(equal(sys::OnlyIfLoaded, RTLD_NOLOAD));
+static_assert(equal(sys::NeverUnload, RTLD_NODELETE));
+
+static_assert(equal(NonBlockingStream, CU_STREAM_NON_BLOCKING));
+static_assert(equal(RelaxedCapture, CU_STREAM_CAPTURE_MODE_RELAXED));
+static_assert(equal(PortableAndMapped, CU_MEMHOSTREGISTER_PORTABLE |
+                                           CU_MEMHOSTREGISTER_DEVICEMAP));
+static_assert(equal(SymbolNotFound, CUDA_ERROR_NOT_FOUND));
+
+#define SDCOPT_EXISTS(Member, Name, Parameters)                                \
+  static_assert(sizeof(&::Name) == sizeof(Driver::Member));
+SDCOPT_DRIVER_CALLS(SDCOPT_EXISTS)
+
+} // namespace sdcopt_runtime_v1

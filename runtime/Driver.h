@@ -1,0 +1,76 @@
+// The CUDA driver's calls, found at run time so that no link needs -lcuda. The
+// runtime prefers them because they leave the program's last error alone.
+#ifndef SDCOPT_RUNTIME_DRIVER_H
+#define SDCOPT_RUNTIME_DRIVER_H
+
+#include "runtime/Table.h"
+
+// Member, exported name, parameters.
+#define SDCOPT_DRIVER_CALLS(Row)                                               \
+  Row(GetContextId, cuCtxGetId, (void *, ContextId *)) Row(                    \
+      SwapCaptureMode, cuThreadExchangeStreamCaptureMode,                      \
+      (int *)) Row(GetModule, cuFuncGetModule, (void **, void *))              \
+      Row(GetGlobal, cuModuleGetGlobal_v2,                                     \
+          (char **, unsigned long *, void *, const char *))                    \
+          Row(RegisterMemory, cuMemHostRegister_v2,                            \
+              (void *, unsigned long, unsigned))                               \
+              Row(GetDeviceAddress, cuMemHostGetDevicePointer_v2,              \
+                  (const void **, void *, unsigned))                           \
+                  Row(CreateStream, cuStreamCreate, (void **, unsigned))       \
+                      Row(CopyToDevice, cuMemcpyHtoDAsync_v2,                  \
+                          (char *, const void *, unsigned long, void *))       \
+                          Row(AwaitStream, cuStreamSynchronize, (void *))      \
+                              Row(DestroyStream, cuStreamDestroy_v2, (void *))
+
+namespace sdcopt_runtime_v1 {
+
+// Values from cuda.h.
+enum {
+  NonBlockingStream = 1,
+  RelaxedCapture = 2,
+  PortableAndMapped = 3,
+  SymbolNotFound = 500
+};
+
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define SDCOPT_DECLARE(Member, Name, Parameters) int(*Member) Parameters;
+  SDCOPT_DRIVER_CALLS(SDCOPT_DECLARE)
+#undef SDCOPT_DECLARE
+  bool Loaded;
+};
+
+SDCOPT_HOT Driver &driver() {
+  static Driver Only;
+  return Only;
+}
+
+SDCOPT_HOT bool driverIsLoaded() {
+  return __atomic_load_n(&driver().Loaded, __ATOMIC_ACQUIRE);
+}
+
+SDCOPT_COLD bool findDriverCall(void *Library, const char *Name, void *Member) {
+  void *Address = sys::findSymbol(Library, Name);
+  __builtin_memcpy(Member, static_cast<void *>(&Address), sizeof Address);
+  return Address != nullptr;
+}
+
+/// Fills driver(), or returns the name of what is missing. Callers take turns.
+SDCOPT_HOT const char *loadDriver() {
+  if (driverIsLoaded())
+    return nullptr;
+  void *Library = sys::openLibrary("libcuda.so.1", sys::BindLazily);
+  if (!Library)
+    return "loading libcuda.so.1";
+#define SDCOPT_FIND(Member, Name, Parameters)                                  \
+  if (!findDriverCall(Library, #Name, static_cast<void *>(&driver().Member)))  \
+    return "finding " #Name;
+  SDCOPT_DRIVER_CALLS(SDCOPT_FIND)
+#undef SDCOPT_FIND
+  __atomic_store_n(&driver().Loaded, true, __ATOMIC_RELEASE);
+  return nullptr;
+}
+
+} // namespace sdcopt_runtime_v1
+
+#endif

@@ -1,0 +1,66 @@
+// The C library calls of the host runtime. It is pasted after the user's code
+// has been preprocessed, where a system header would redefine its own types, so
+// it declares what it needs under names that cannot clash.
+#ifndef SDCOPT_RUNTIME_SYSTEM_H
+#define SDCOPT_RUNTIME_SYSTEM_H
+
+/// Each program or shared library may hold its own static CUDA runtime, which
+/// knows only its own kernels, so none may borrow another's copy of ours.
+#define SDCOPT_HOT inline __attribute__((visibility("hidden")))
+#define SDCOPT_COLD SDCOPT_HOT __attribute__((cold, noinline))
+
+#define SDCOPT_LIBC(Name) __asm__(#Name) __attribute__((visibility("default")))
+/// Before glibc 2.34 these live in libdl and libpthread, which CUDA loads but
+/// the user's link line need not name.
+#define SDCOPT_WEAK_LIBC(Name) __attribute__((weakref(#Name), unused))
+
+namespace sdcopt_runtime_v1 {
+namespace sys {
+
+// Linux's values, on x86-64 and AArch64 alike.
+enum {
+  Interrupted = 4,
+  StandardError = 2,
+  ReadAndWrite = 0x3,
+  PrivateAndAnonymous = 0x22,
+  SetMask = 2,
+  BindLazily = 0x1,
+  OnlyIfLoaded = 0x4,
+  NeverUnload = 0x1000
+};
+
+struct Mutex {
+  long Opaque[8];
+};
+struct SignalSet {
+  long Opaque[16];
+};
+struct Image {
+  const char *File;
+  void *Opaque[3];
+};
+
+int *errorNumber() SDCOPT_LIBC(__errno_location);
+char *environment(const char *) SDCOPT_LIBC(getenv);
+long parseNumber(const char *, char **, int) SDCOPT_LIBC(strtol);
+long writeBytes(int, const void *, unsigned long) SDCOPT_LIBC(write);
+void *mapMemory(void *, unsigned long, int, int, int, long) SDCOPT_LIBC(mmap);
+int sleepMicroseconds(unsigned) SDCOPT_LIBC(usleep);
+int processId() SDCOPT_LIBC(getpid);
+int callAtExit(void (*)()) SDCOPT_LIBC(atexit);
+void exitNow(int) SDCOPT_LIBC(_exit);
+int lock(Mutex *) SDCOPT_LIBC(pthread_mutex_lock);
+int unlock(Mutex *) SDCOPT_LIBC(pthread_mutex_unlock);
+int fillSignalSet(SignalSet *) SDCOPT_LIBC(sigfillset);
+int maskSignals(int, const SignalSet *, SignalSet *) SDCOPT_LIBC(sigprocmask);
+
+static int startThread(unsigned long *, const void *, void *(*)(void *), void *)
+    SDCOPT_WEAK_LIBC(pthread_create);
+static void *openLibrary(const char *, int) SDCOPT_WEAK_LIBC(dlopen);
+static void *findSymbol(void *, const char *) SDCOPT_WEAK_LIBC(dlsym);
+static int findImage(const void *, Image *) SDCOPT_WEAK_LIBC(dladdr);
+
+} // namespace sys
+} // namespace sdcopt_runtime_v1
+
+#endif
