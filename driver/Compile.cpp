@@ -1,0 +1,130 @@
+#include "driver/Compile.h"
+
+#include "driver/HookedNvcc.h"
+#include "driver/Module.h"
+#include "driver/Nvcc.h"
+#include "driver/Supervisor.h"
+#include "driver/Unseen.h"
+#include "passes/Harden.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+static bool onlyPretends(const NvccWords &Words) {
+  return Words.has({"dryrun", "clean", "clean-targets"});
+}
+
+// Found only afterwards, this would leave outputs that make takes for done.
+static Error checkReportPath(StringRef Path) {
+  const StringRef Folder = sys::path::parent_path(Path);
+  if (sys::fs::is_directory(Path))
+    return fail(Path + ": cannot write the report: it is a folder");
+  if (!Folder.empty() && !sys::fs::is_directory(Folder))
+    return fail(Path + ": cannot write the report: no such folder");
+  return Error::success();
+}
+
+static Expected<int> hardenPtxInputs(const Job &Work) {
+  for (const std::string &Input : Work.Steps.ptxInputs()) {
+    const std::string Copy = *Work.copyOf(Input);
+    SDC_CHECK(makeFolder(sys::path::parent_path(Copy)));
+    SDC_TRY(Status, hardenModule(Work, {Input, "", Input, Copy},
+                                 Work.Steps.assemblyOfFile(Input)));
+    if (Status)
+      return Status;
+  }
+  return 0;
+}
+
+static void tellOnce(ArrayRef<Outcome> Outcomes, Diagnose Tell) {
+  StringSet<> Told;
+  for (const Outcome &Done : Outcomes) {
+    for (const std::string &Warning : Done.Warnings)
+      if (Told.insert(Warning).second)
+        Tell(Severity::Warning, Warning);
+    if (!Done.Error.empty() && Told.insert(Done.Error).second)
+      Tell(Severity::Error, Done.Error);
+  }
+}
+
+static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
+  const size_t Planned =
+      Work.Steps.count("cicc") + Work.Steps.ptxInputs().size();
+  if (Outcomes.size() < Planned)
+    return fail("nvcc did not pass all its device code through sdcopt, so "
+                "its output is NOT protected; name the toolkit's own nvcc, as "
+                "in `sdcopt /path/to/nvcc ...`");
+  if (Work.Options.ReportPath.empty())
+    return Error::success();
+  std::vector<FunctionReport> Functions;
+  for (const Outcome &Done : Outcomes)
+    append_range(Functions, Done.Functions);
+  return writeFile(Work.Options.ReportPath, formatReport(Functions));
+}
+
+static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
+                               const Nvcc &Compiler, Diagnose Tell) {
+  Supervisor Watch;
+  SDC_TRY(Scratch, ScratchFolder::create());
+  SDC_TRY(Work,
+          Job::create(Scratch.path(), Line.OwnFlags, Compiler.DryRun.Errors));
+  SDC_TRY(Run, hookedNvcc(Work, Compiler.Path,
+                          !Words.has({"noprof", "dont-use-profile"})));
+  append_range(Run.Arguments, Line.NvccArguments);
+
+  SDC_TRY(Status, hardenPtxInputs(Work));
+  if (!Status && !Watch.wasInterrupted()) {
+    Supervisor::LineFilter Filter;
+    if (Words.has({"v", "verbose", "dryrun"}))
+      Filter = VerboseFilter(Work);
+    SDC_CHECK(Watch.run(Run, Filter).moveInto(Status));
+  }
+  if (Watch.wasInterrupted())
+    return Status;
+
+  SDC_TRY(Outcomes, Work.outcomes());
+  tellOnce(Outcomes, Tell);
+  if (!Status && !onlyPretends(Words))
+    SDC_CHECK(finish(Work, Outcomes));
+  return Status;
+}
+
+// nvcc explains a bad command line itself, and CMake reads what it prints then.
+static Expected<int> runRejected(const Command &Plain) {
+  SDC_TRY(Running, Child::start(Plain));
+  if (const int Status = Running.wait())
+    return Status;
+  return fail(Plain.Arguments.front() +
+              " fails with --dryrun, so its output is NOT protected");
+}
+
+Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
+  if (isProbedAsNvcc())
+    return ProbedStatus;
+  SDC_CHECK(validate(Line.Options));
+  const NvccWords Words(Line.NvccArguments);
+  SDC_TRY(Compiler, findNvcc(Line, Words));
+  Command Plain{{Compiler.Path}};
+  append_range(Plain.Arguments, Line.NvccArguments);
+  if (Compiler.DryRun.Status)
+    return runRejected(Plain);
+
+  const Plan Steps = Plan::parse(Compiler.DryRun.Errors);
+  if (Line.Options.Protect != Policy::None) {
+    SDC_CHECK(refuseUnseenCode(Steps, Words));
+    for (const std::string &Warning : warnOfUnseenCode(Steps))
+      Tell(Severity::Warning, Warning);
+  }
+  if (!Steps.count("cicc") && Steps.ptxInputs().empty())
+    return become(Plain.Arguments);
+  SDC_CHECK(checkReportPath(Line.Options.ReportPath));
+  return runHooked(Line, Words, Compiler, Tell);
+}
+
+} // namespace sdc

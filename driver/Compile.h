@@ -1,0 +1,20 @@
+// One sdcopt command, from nvcc's arguments to hardened outputs.
+#ifndef SDCOPT_DRIVER_COMPILE_H
+#define SDCOPT_DRIVER_COMPILE_H
+
+#include "driver/CommandLine.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace sdc {
+
+enum class Severity { Warning, Error };
+using Diagnose = llvm::function_ref<void(Severity, llvm::StringRef Message)>;
+
+/// Returns the exit status, having told each distinct message once. With
+/// nothing to harden, this process becomes nvcc and does not return.
+llvm::Expected<int> compile(const CommandLine &Line, Diagnose Tell);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,122 @@
+#include "driver/Hooks.h"
+
+#include "driver/Links.h"
+#include "driver/Module.h"
+#include "driver/Unseen.h"
+#include "runtime/Text.h"
+#include "support/Files.h"
+#include "support/Process.h"
+
+#include "llvm/Support/Path.h"
+
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace sdc {
+
+static Expected<int> runReal(const Job &Work, const Step &Call) {
+  const std::string Path = Work.Steps.pathOf(Call.Tool);
+  if (Path.empty() || sys::fs::equivalent(Path, executablePath()))
+    return fail("cannot find " + Call.Tool + " in the CUDA toolkit");
+  Command Real{{Path}};
+  append_range(Real.Arguments, Call.Arguments);
+  SDC_TRY(Running, Child::start(Real));
+  return Running.wait();
+}
+
+static Error appendRuntime(const Step &Cicc) {
+  const std::string Stub = Cicc.valueOf("--stub_file_name");
+  if (Stub.empty())
+    return Error::success();
+  const auto Input = find_if(reverse(Cicc.Arguments), [](StringRef Word) {
+    return Word.ends_with(".ii") || Word.ends_with(".cup");
+  });
+  if (Input == Cicc.Arguments.rend())
+    return fail("this version of nvcc gives cicc no preprocessed source");
+  SDC_TRY(Unit, readFile(*Input));
+  SDC_TRY(Text, readFile(Stub));
+  return writeFile(Stub, Text + hostRuntimeText(Unit));
+}
+
+static Expected<int> compileAndHarden(const Job &Work, Step Call) {
+  ModuleFiles Files{Call.valueOf("--orig_src_file_name"), Call.valueOf("-arch"),
+                    "", Call.valueOf("-o")};
+  if (!writesPtx(Call)) {
+    SDC_CHECK(Work.record({Files.Source, Files.Target}));
+    return runReal(Work, Call);
+  }
+  // Under -ptx the output is the user's own, and must never hold plain code.
+  SDC_TRY(Scratch, ScratchFolder::create());
+  Files.Plain = Scratch.file(sys::path::stem(Files.Source) + ".ptx");
+  for (size_t At = 1; At < Call.Arguments.size(); ++At)
+    if (Call.Arguments[At - 1] == "-o")
+      Call.Arguments[At] = Files.Plain;
+  SDC_TRY(Status, runReal(Work, Call));
+  if (Status)
+    return Status;
+
+  if (Work.Options.Protect != Policy::None)
+    SDC_CHECK(appendRuntime(Call));
+  return hardenModule(Work, Files, Work.Steps.assemblyOfTarget(Files.Target));
+}
+
+// A .ptx input may be named in an options file, so it is replaced where it is
+// used and not on nvcc's command line.
+static Expected<int> useHardenedCopies(const Job &Work, Step Call) {
+  for (std::string &Word : Call.Arguments) {
+    const StringRef File = Call.Tool == "ptxas" ? Word : imageFile(Word);
+    if (const auto Copy = Work.copyOf(File))
+      Word = Word.substr(0, Word.size() - File.size()) + *Copy;
+  }
+  return runReal(Work, Call);
+}
+
+namespace {
+struct Hook {
+  StringLiteral Tool;
+  bool OnlyForPtxInputs;
+  Expected<int> (*Run)(const Job &, Step);
+};
+} // namespace
+
+static constexpr Hook Hooks[] = {
+    {"cicc", false, compileAndHarden},
+    {"ptxas", true, useHardenedCopies},
+    {"fatbinary", true, useHardenedCopies},
+};
+
+static const Hook *hookFor(StringRef Program) {
+  for (const Hook &Row : Hooks)
+    if (Row.Tool == sys::path::filename(Program))
+      return &Row;
+  return nullptr;
+}
+
+Expected<std::string> installHooks(const Job &Work) {
+  const std::string Folder = Work.Folder + "/hooks";
+  const bool HasPtxInputs = !Work.Steps.ptxInputs().empty();
+  if (HasPtxInputs && StringRef(Folder).contains(':'))
+    return fail("cannot harden .ptx inputs while TMPDIR holds a colon");
+  SDC_CHECK(makeFolder(Folder));
+  for (const Hook &Row : Hooks)
+    if (HasPtxInputs || !Row.OnlyForPtxInputs)
+      SDC_CHECK(makeLink(executablePath(), Folder + "/" + Row.Tool));
+  return Folder;
+}
+
+bool isHook(StringRef Program) {
+  return hookFor(Program) && std::getenv(JobVariable);
+}
+
+Expected<int> runHook(StringRef Program, std::vector<std::string> Arguments) {
+  assert(isHook(Program));
+  const char *Folder = std::getenv(JobVariable);
+  SDC_TRY(Work, Job::open(Folder ? Folder : ""));
+  // If a signal ends this process, its files go with the job's.
+  setenv("TMPDIR", Work.Folder.c_str(), 1);
+  const Hook &Row = *hookFor(Program);
+  return Row.Run(Work, {Row.Tool.str(), std::move(Arguments)});
+}
+
+} // namespace sdc

@@ -1,0 +1,155 @@
+#include "driver/Plan.h"
+
+#include "driver/Words.h"
+#include "support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+bool Step::has(StringRef Flag) const { return is_contained(Arguments, Flag); }
+
+std::string Step::valueOf(StringRef Flag) const {
+  for (size_t At = Arguments.size(); At-- > 1;)
+    if (Arguments[At - 1] == Flag)
+      return Arguments[At];
+  return "";
+}
+
+bool setsVariable(StringRef Line) {
+  if (!Line.consume_front(StepPrefix))
+    return false;
+  return Line.drop_while([](char C) { return isAlnum(C) || C == '_'; })
+      .starts_with("=");
+}
+
+StringRef imageFile(StringRef Word) {
+  return Word.starts_with("--image") ? Word.split(",file=").second : "";
+}
+
+Plan Plan::parse(StringRef DryRun) {
+  Plan Parsed;
+  for (const StringRef Line : split(DryRun, '\n')) {
+    if (!Line.starts_with(StepPrefix))
+      continue;
+    const StringRef Text = Line.drop_front(StepPrefix.size());
+    if (setsVariable(Line)) {
+      const auto [Name, Value] = Text.split('=');
+      Parsed.Variables[Name.str()] = Value.str();
+      Parsed.VariableLines += (Line + "\n").str();
+    } else if (const auto Words = splitWords(Text); !Words.empty()) {
+      Parsed.Steps.push_back({sys::path::filename(Words.front()).str(),
+                              {Words.begin() + 1, Words.end()}});
+    }
+  }
+  return Parsed;
+}
+
+std::string Plan::variable(const std::string &Name) const {
+  const auto Found = Variables.find(Name);
+  return Found == Variables.end() ? "" : Found->second;
+}
+
+size_t Plan::count(StringRef Tool) const {
+  return count_if(Steps, [&](const Step &S) { return S.Tool == Tool; });
+}
+
+std::string Plan::pathOf(StringRef Tool) const {
+  const std::string Search = variable("CICC_PATH") + ":" + variable("PATH");
+  std::vector<std::string> Folders;
+  for (const StringRef Folder : split(Search, ':'))
+    if (!Folder.empty())
+      Folders.push_back(Folder.str());
+  return findProgram(Tool, Folders).value_or("");
+}
+
+static void addOnce(std::vector<std::string> &List, StringRef Item) {
+  if (!is_contained(List, Item))
+    List.push_back(Item.str());
+}
+
+// nvcc writes `ptxas -arch=A FLAGS INPUT [-o OUTPUT]`.
+static ArrayRef<std::string> upToInput(const Step &Ptxas) {
+  const ArrayRef<std::string> Words = Ptxas.Arguments;
+  const bool HasOutput = Words.size() > 2 && Words.end()[-2] == "-o";
+  return Words.drop_back(HasOutput ? 2 : 0);
+}
+
+static StringRef assembledFile(const Step &S) {
+  if (S.Tool != "ptxas" || S.Arguments.empty())
+    return "";
+  return upToInput(S).back();
+}
+
+static void addAssembly(const Plan &Whole, StringRef Ptx, Assembly &Into) {
+  for (const Step &S : Whole.Steps) {
+    if (Ptx.empty() || assembledFile(S) != Ptx)
+      continue;
+    Into.Flags.clear();
+    for (StringRef Word : upToInput(S).drop_back()) {
+      if (!Word.consume_front("-arch="))
+        Into.Flags.push_back(Word.str());
+      else if (Word.starts_with("sm_"))
+        addOnce(Into.Architectures, Word);
+    }
+  }
+}
+
+Assembly Plan::assemblyOfFile(StringRef Ptx) const {
+  Assembly Found;
+  addAssembly(*this, Ptx, Found);
+  return Found;
+}
+
+Assembly Plan::assemblyOfTarget(StringRef Virtual) const {
+  Assembly Found;
+  for (const Step &S : Steps)
+    if (S.Tool == "cicc" && S.valueOf("-arch") == Virtual)
+      addAssembly(*this, S.valueOf("-o"), Found);
+  return Found;
+}
+
+/// The files of device code that some step reads and no earlier step wrote.
+static std::vector<std::string>
+deviceInputs(const Plan &Whole, function_ref<bool(StringRef)> Wanted) {
+  std::vector<std::string> Inputs;
+  StringSet<> Written;
+  for (const Step &S : Whole.Steps) {
+    Written.insert(S.valueOf("-o"));
+    const auto Read = [&](StringRef File) {
+      if (Wanted(File) && !Written.contains(File))
+        addOnce(Inputs, File);
+    };
+    Read(assembledFile(S));
+    for (StringRef Word : S.Arguments) {
+      if (S.Tool == "nvlink")
+        Read(Word);
+      else if (S.Tool == "fatbinary" && Word.consume_front("--create="))
+        Written.insert(Word);
+      else if (S.Tool == "fatbinary")
+        Read(imageFile(Word));
+    }
+  }
+  return Inputs;
+}
+
+std::vector<std::string> Plan::ptxInputs() const {
+  return deviceInputs(*this, [&](StringRef File) {
+    return File.ends_with(".ptx") ||
+           (!File.empty() && any_of(Steps, [&](const Step &S) {
+             return assembledFile(S) == File;
+           }));
+  });
+}
+
+std::vector<std::string> Plan::binaryInputs() const {
+  return deviceInputs(*this, [](StringRef File) {
+    return File.ends_with(".cubin") || File.ends_with(".fatbin");
+  });
+}
+
+} // namespace sdc

@@ -1,0 +1,39 @@
+// sdcopt: nvcc, with every kernel hardened against silent data corruption.
+#include "driver/Compile.h"
+#include "driver/Hooks.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+using namespace sdc;
+
+static void print(Severity Level, StringRef Message) {
+  // One write, so that the lines of a parallel build stay whole.
+  errs() << formatv("sdcopt: {0}: {1}\n",
+                    Level == Severity::Error ? "error" : "warning",
+                    Message.rtrim())
+                .str();
+}
+
+static Expected<int> run(StringRef Program,
+                         const std::vector<std::string> &Arguments) {
+  if (isHook(Program))
+    return runHook(Program, Arguments);
+  SDC_TRY(Line, parseCommandLine(Arguments));
+  if (Line.WantsHelp)
+    outs() << helpText();
+  else if (Line.WantsVersion)
+    outs() << "sdcopt " SDCOPT_VERSION "\n";
+  else
+    return compile(Line, print);
+  return 0;
+}
+
+int main(int Count, char **Words) {
+  Expected<int> Status = run(Words[0], {Words + 1, Words + Count});
+  if (Status)
+    return *Status;
+  print(Severity::Error, toString(Status.takeError()));
+  return 1;
+}
