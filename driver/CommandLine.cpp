@@ -6,7 +6,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static constexpr StringLiteral Prefix = "--sdc-";
 
@@ -112,4 +112,4 @@ std::string helpText() {
   return Text;
 }
 
-} // namespace sdc
+} // namespace sdc::driver

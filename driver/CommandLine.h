@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace sdc {
+namespace sdc::driver {
 
 struct CommandLine {
   HardenOptions Options;
@@ -25,6 +25,6 @@ parseCommandLine(llvm::ArrayRef<std::string> Arguments);
 
 std::string helpText();
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

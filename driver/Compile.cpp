@@ -1,6 +1,7 @@
 #include "driver/Compile.h"
 
 #include "driver/HookedNvcc.h"
+#include "driver/Links.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
 #include "driver/Supervisor.h"
@@ -14,7 +15,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static bool onlyPretends(const NvccWords &Words) {
   return Words.has({"dryrun", "clean", "clean-targets"});
@@ -65,7 +66,8 @@ static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
   std::vector<FunctionReport> Functions;
   for (const Outcome &Done : Outcomes)
     append_range(Functions, Done.Functions);
-  return writeFile(Work.Options.ReportPath, formatReport(Functions));
+  return writeFile(followLinks(Work.Options.ReportPath),
+                   formatReport(Functions));
 }
 
 static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
@@ -127,4 +129,4 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
   return runHooked(Line, Words, Compiler, Tell);
 }
 
-} // namespace sdc
+} // namespace sdc::driver

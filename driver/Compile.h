@@ -6,7 +6,7 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 enum class Severity { Warning, Error };
 using Diagnose = llvm::function_ref<void(Severity, llvm::StringRef Message)>;
@@ -15,6 +15,6 @@ using Diagnose = llvm::function_ref<void(Severity, llvm::StringRef Message)>;
 /// nothing to harden, this process becomes nvcc and does not return.
 llvm::Expected<int> compile(const CommandLine &Line, Diagnose Tell);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

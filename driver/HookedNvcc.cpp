@@ -11,7 +11,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 /// What nvcc looks for beside itself, whatever its profile says.
 static constexpr StringLiteral Neighbours[] = {
@@ -95,4 +95,4 @@ std::string VerboseFilter::operator()(StringRef Line) {
   return Text;
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -5,7 +5,7 @@
 #include "driver/Job.h"
 #include "support/Process.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 /// The command, to which the user's arguments are still to be added.
 llvm::Expected<Command> hookedNvcc(const Job &Work, const std::string &Nvcc,
@@ -22,6 +22,6 @@ private:
   bool ShowedVariables = false;
 };
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

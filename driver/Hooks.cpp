@@ -13,7 +13,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static Expected<int> runReal(const Job &Work, const Step &Call) {
   const std::string Path = Work.Steps.pathOf(Call.Tool);
@@ -119,4 +119,4 @@ Expected<int> runHook(StringRef Program, std::vector<std::string> Arguments) {
   return Row.Run(Work, {Row.Tool.str(), std::move(Arguments)});
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -4,7 +4,7 @@
 
 #include "driver/Job.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 /// Links this program into a folder under the name of each tool that the job
 /// must intercept, and returns that folder.
@@ -17,6 +17,6 @@ bool isHook(llvm::StringRef Program);
 llvm::Expected<int> runHook(llvm::StringRef Program,
                             std::vector<std::string> Arguments);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -9,7 +9,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 // Paths and messages need not be UTF-8, so lists are not JSON: a zero ends
 // each field.
@@ -91,4 +91,4 @@ Expected<std::vector<Outcome>> Job::outcomes() const {
   return All;
 }
 
-} // namespace sdc
+} // namespace sdc::driver

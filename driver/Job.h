@@ -9,7 +9,7 @@
 
 #include <optional>
 
-namespace sdc {
+namespace sdc::driver {
 
 /// The environment variable that gives hooks the folder.
 inline constexpr char JobVariable[] = "SDCOPT_JOB";
@@ -42,6 +42,6 @@ struct Job {
   llvm::Expected<std::vector<Outcome>> outcomes() const;
 };
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -1,12 +1,13 @@
 #include "driver/Module.h"
 
+#include "driver/Links.h"
 #include "passes/Harden.h"
 #include "support/Files.h"
 #include "support/Process.h"
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static Error hardenInto(const Job &Work, const ModuleFiles &Files,
                         const BuildContext &Build, Outcome &Done) {
@@ -14,7 +15,7 @@ static Error hardenInto(const Job &Work, const ModuleFiles &Files,
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);
-  return writeFile(Files.Hardened, Result.Ptx);
+  return writeFile(followLinks(Files.Hardened), Result.Ptx);
 }
 
 /// What ptxas would have said in a plain build, if it rejects the module.
@@ -60,4 +61,4 @@ Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
   return Status;
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -4,7 +4,7 @@
 
 #include "driver/Job.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 struct ModuleFiles {
   /// The user's file, and the virtual architecture if cicc compiled it.
@@ -17,6 +17,6 @@ struct ModuleFiles {
 llvm::Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
                                  const Assembly &How);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -13,7 +13,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static constexpr char ProbeVariable[] = "SDCOPT_PROBE";
 
@@ -77,4 +77,4 @@ Expected<Nvcc> findNvcc(const CommandLine &Line, const NvccWords &Words) {
               "first, as in `sdcopt /path/to/nvcc ...`");
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -6,7 +6,7 @@
 #include "driver/Words.h"
 #include "support/Process.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 struct Nvcc {
   /// nvcc itself, or a wrapper that ends by running it.
@@ -21,6 +21,6 @@ llvm::Expected<Nvcc> findNvcc(const CommandLine &Line, const NvccWords &Words);
 bool isProbedAsNvcc();
 inline constexpr int ProbedStatus = 113;
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -9,7 +9,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 bool Step::has(StringRef Flag) const { return is_contained(Arguments, Flag); }
 
@@ -152,4 +152,4 @@ std::vector<std::string> Plan::binaryInputs() const {
   });
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace sdc {
+namespace sdc::driver {
 
 /// What begins each setting and step that nvcc prints.
 inline constexpr llvm::StringLiteral StepPrefix = "#$ ";
@@ -62,6 +62,6 @@ bool setsVariable(llvm::StringRef Line);
 /// The file of one of fatbinary's --image arguments; empty for other words.
 llvm::StringRef imageFile(llvm::StringRef Word);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

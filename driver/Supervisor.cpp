@@ -16,7 +16,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 static volatile std::sig_atomic_t Received;
 
@@ -25,13 +25,18 @@ Supervisor::Supervisor() {
     // One that is ignored, as under nohup, stays so for us and for nvcc.
     struct sigaction Action = {};
     sigaction(Number, nullptr, &Action);
-    if (Action.sa_handler == SIG_IGN)
-      continue;
-    Action = {};
-    Action.sa_handler = [](int Caught) { Received = Caught; };
-    sigaction(Number, &Action, nullptr);
-    Handled.push_back(Number);
+    (Action.sa_handler == SIG_IGN ? Ignored : Handled).push_back(Number);
   }
+  claimSignals();
+}
+
+void Supervisor::claimSignals() const {
+  struct sigaction Action = {};
+  Action.sa_handler = [](int Caught) { Received = Caught; };
+  for (const int Number : Handled)
+    sigaction(Number, &Action, nullptr);
+  for (const int Number : Ignored)
+    std::signal(Number, SIG_IGN);
 }
 
 Supervisor::~Supervisor() {
@@ -69,7 +74,7 @@ static std::vector<pid_t> descendants() {
 
 // nvcc does not pass signals on to its steps. A process group of its own would
 // reach them, but would cut the build off from the terminal's job control.
-static void stopDescendants() {
+static std::vector<pid_t> stopDescendants() {
   constexpr int Rounds = 500, PoliteRounds = 400, RoundMicroseconds = 10'000;
   std::vector<pid_t> Told;
   for (int Round = 0; Round < Rounds; ++Round) {
@@ -86,7 +91,24 @@ static void stopDescendants() {
     while ((Ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
     }
     if (Ended < 0 && errno == ECHILD)
-      return;
+      break;
+  }
+  return Told;
+}
+
+// nvcc names its temporary files after its process, and leaves some when it is
+// stopped. A TMPDIR of our own would catch them, but end up in debug info.
+static void removeLeftovers(ArrayRef<pid_t> Stopped) {
+  SmallString<128> Folder;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
+  std::error_code Code;
+  for (sys::fs::directory_iterator File(Folder, Code), End;
+       File != End && !Code; File.increment(Code)) {
+    StringRef Name = sys::path::filename(File->path());
+    pid_t Owner = 0;
+    if (Name.consume_front("tmpxft_") && !Name.consumeInteger(16, Owner) &&
+        is_contained(Stopped, Owner))
+      unlink(File->path().c_str());
   }
 }
 
@@ -113,6 +135,8 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
         close(End);
   });
   What.Errors = Pipe[1];
+  // LLVM installs handlers of its own with its first temporary file.
+  claimSignals();
   // Steps that outlive nvcc become our children, so they can still be found.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   SDC_TRY(Running, Child::start(What));
@@ -130,7 +154,10 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
   errs() << Pending;
   if (!Received)
     return *Status;
-  stopDescendants();
+  // After Ctrl-C, nvcc may be gone already.
+  std::vector<pid_t> Stopped = stopDescendants();
+  Stopped.push_back(Running.id());
+  removeLeftovers(Stopped);
   // It has been reaped; this only keeps its number from being signalled again.
   Running.poll();
   return 128 + Received;
@@ -144,4 +171,4 @@ Error become(std::vector<std::string> Arguments) {
   return fail("cannot run " + Arguments.front() + ": " + std::strerror(errno));
 }
 
-} // namespace sdc
+} // namespace sdc::driver

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-namespace sdc {
+namespace sdc::driver {
 
 /// While one lives, a signal to stop is passed on to every descendant, and ends
 /// this process only when the Supervisor is destroyed. So declare it before
@@ -27,12 +27,13 @@ public:
   bool wasInterrupted() const;
 
 private:
-  std::vector<int> Handled;
+  void claimSignals() const;
+  std::vector<int> Handled, Ignored;
 };
 
 /// Replaces this process. Returns only if that fails.
 llvm::Error become(std::vector<std::string> Arguments);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -7,7 +7,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 namespace {
 struct Refusal {
@@ -81,4 +81,4 @@ std::vector<std::string> warnOfUnseenCode(const Plan &Steps) {
   return Warnings;
 }
 
-} // namespace sdc
+} // namespace sdc::driver

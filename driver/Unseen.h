@@ -6,7 +6,7 @@
 #include "driver/Words.h"
 #include "support/Error.h"
 
-namespace sdc {
+namespace sdc::driver {
 
 /// Whether a run of cicc writes PTX to its -o file.
 bool writesPtx(const Step &Cicc);
@@ -17,6 +17,6 @@ llvm::Error refuseUnseenCode(const Plan &Steps, const NvccWords &Words);
 /// A warning for each input that is machine code already, and not hardened.
 std::vector<std::string> warnOfUnseenCode(const Plan &Steps);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -10,7 +10,7 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::driver {
 
 std::vector<std::string> splitWords(StringRef Text) {
   std::vector<std::string> Words;
@@ -85,4 +85,4 @@ bool NvccWords::has(std::initializer_list<StringRef> Names) const {
   });
 }
 
-} // namespace sdc
+} // namespace sdc::driver

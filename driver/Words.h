@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace sdc {
+namespace sdc::driver {
 
 /// Splits as sh does, but expands nothing, and stops at a redirection.
 std::vector<std::string> splitWords(llvm::StringRef Text);
@@ -32,6 +32,6 @@ private:
 /// "name" for "-name", "--name" or "--name=value"; empty for other words.
 llvm::StringRef optionName(llvm::StringRef Word);
 
-} // namespace sdc
+} // namespace sdc::driver
 
 #endif

@@ -13,7 +13,7 @@ namespace sdcopt_runtime_v1 {
 struct Arming {
   /// The kernels and modules that have been dealt with, well or badly.
   Table Seen;
-  /// The host function behind each cudaKernel_t, in every context.
+  /// The host function behind whatever a launch has named, in every context.
   Table Symbols;
   /// The device address of each context's mailbox. A context has its own, since
   /// a reset undoes whatever that context mapped for the others.
@@ -98,10 +98,14 @@ SDCOPT_HOT void armFunction(const void *Kernel, void *Function) {
 /// The host function that a launch names, directly or by a handle. Null for a
 /// handle of unknown origin: asking CUDA about it could set the last error.
 SDCOPT_HOT const void *hostFunctionOf(const void *Kernel) {
-  if (const void *Known = arming().Symbols.find(Kernel, 0))
-    return Known;
-  sys::Image Holder;
-  return sys::findImage(Kernel, &Holder) ? Kernel : nullptr;
+  const void *const Unknown = &arming();
+  const void *Symbol = arming().Symbols.find(Kernel, 0);
+  if (!Symbol) {
+    sys::Image Holder;
+    Symbol = sys::findImage(Kernel, &Holder) ? Kernel : Unknown;
+    arming().Symbols.add(Kernel, 0, Symbol);
+  }
+  return Symbol == Unknown ? nullptr : Symbol;
 }
 
 SDCOPT_HOT void armHostFunction(const void *Kernel, const void *Symbol) {

@@ -6,21 +6,22 @@
 #include "runtime/Table.h"
 
 // Member, exported name, parameters.
+// clang-format off
 #define SDCOPT_DRIVER_CALLS(Row)                                               \
-  Row(GetContextId, cuCtxGetId, (void *, ContextId *)) Row(                    \
-      SwapCaptureMode, cuThreadExchangeStreamCaptureMode,                      \
-      (int *)) Row(GetModule, cuFuncGetModule, (void **, void *))              \
-      Row(GetGlobal, cuModuleGetGlobal_v2,                                     \
-          (char **, unsigned long *, void *, const char *))                    \
-          Row(RegisterMemory, cuMemHostRegister_v2,                            \
-              (void *, unsigned long, unsigned))                               \
-              Row(GetDeviceAddress, cuMemHostGetDevicePointer_v2,              \
-                  (const void **, void *, unsigned))                           \
-                  Row(CreateStream, cuStreamCreate, (void **, unsigned))       \
-                      Row(CopyToDevice, cuMemcpyHtoDAsync_v2,                  \
-                          (char *, const void *, unsigned long, void *))       \
-                          Row(AwaitStream, cuStreamSynchronize, (void *))      \
-                              Row(DestroyStream, cuStreamDestroy_v2, (void *))
+  Row(GetContextId, cuCtxGetId, (void *, ContextId *))                         \
+  Row(SwapCaptureMode, cuThreadExchangeStreamCaptureMode, (int *))             \
+  Row(GetModule, cuFuncGetModule, (void **, void *))                           \
+  Row(GetGlobal, cuModuleGetGlobal_v2,                                         \
+      (char **, unsigned long *, void *, const char *))                        \
+  Row(RegisterMemory, cuMemHostRegister_v2, (void *, unsigned long, unsigned)) \
+  Row(GetDeviceAddress, cuMemHostGetDevicePointer_v2,                          \
+      (const void **, void *, unsigned))                                       \
+  Row(CreateStream, cuStreamCreate, (void **, unsigned))                       \
+  Row(CopyToDevice, cuMemcpyHtoDAsync_v2,                                      \
+      (char *, const void *, unsigned long, void *))                           \
+  Row(AwaitStream, cuStreamSynchronize, (void *))                              \
+  Row(DestroyStream, cuStreamDestroy_v2, (void *))
+// clang-format on
 
 namespace sdcopt_runtime_v1 {
 

@@ -6,7 +6,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
-using namespace sdc;
+using namespace sdc::driver;
 
 static void print(Severity Level, StringRef Message) {
   // One write, so that the lines of a parallel build stay whole.
