@@ -1,0 +1,278 @@
+// As much of the CUDA runtime and driver as the tests call, with a "device"
+// that plays the error handler. Built as libcuda.so.1, it serves as both.
+//
+//   MOCK_TRACE=1      print each step of arming
+//   MOCK_FAULT=wait   every launch fails a check, and waits as the handler does
+//   MOCK_FAULT=leave  the same, but the launch returns at once
+//   MOCK_FAULT=stall  the handler claims the mailbox and gets no further
+//   MOCK_PLAIN=1      no module is hardened
+//   MOCK_FAIL=NAME    that driver call fails
+#include "runtime/Mailbox.h"
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <unistd.h>
+
+using namespace sdcopt_runtime_v1;
+
+namespace {
+
+struct Variables {
+  Mailbox *Box;
+  unsigned Words[2];
+};
+struct Module {
+  std::map<unsigned long long, Variables> InContext;
+};
+struct Kernel {
+  Module *Owner;
+};
+
+struct Device {
+  std::mutex Turn;
+  std::map<const void *, Kernel *> Kernels;
+  std::set<void *> Mapped;
+  std::atomic<unsigned long long> Context = 1;
+  std::atomic<bool> Capturing = false;
+  const void *InGraph = nullptr;
+  bool Ran = false;
+};
+
+Device &device() {
+  static auto *Only = new Device;
+  return *Only;
+}
+
+thread_local bool HasContext;
+thread_local cudaError_t LastError;
+thread_local CUstreamCaptureMode CaptureMode;
+thread_local dim3 PushedGrid;
+
+bool isSet(const char *Variable, const char *Value) {
+  const char *Text = std::getenv(Variable);
+  return Text && std::strcmp(Text, Value) == 0;
+}
+
+void require(bool Holds, const char *Rule) {
+  if (Holds)
+    return;
+  std::fprintf(stderr, "mock: broken rule: %s\n", Rule);
+  _exit(70);
+}
+
+CUresult enter(const char *Call) {
+  if (isSet("MOCK_TRACE", "1"))
+    std::fprintf(stderr, "mock: %s\n", Call);
+  require(HasContext, "a context is current");
+  require(!device().Capturing || CaptureMode == CU_STREAM_CAPTURE_MODE_RELAXED,
+          "arming during capture is relaxed");
+  return isSet("MOCK_FAIL", Call) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+Variables &variablesOf(Module *Owner) {
+  const std::lock_guard<std::mutex> Lock(device().Turn);
+  return Owner->InContext[device().Context];
+}
+
+void failCheck(Mailbox *Box) {
+  if (!Box) {
+    std::fputs("mock: trap\n", stderr);
+    return;
+  }
+  require(Box->Magic == MailboxMagic, "the mailbox has its magic");
+  require(device().Mapped.count(Box), "this context has mapped the mailbox");
+  if (__sync_bool_compare_and_swap(&Box->State, MailboxEmpty, MailboxClaimed) &&
+      !isSet("MOCK_FAULT", "stall")) {
+    const char Text[] = "scale(int*, int)\0launches.cu";
+    std::memcpy(Box->Text, Text, sizeof Text);
+    Box->Block[0] = 1;
+    Box->Thread[0] = 17;
+    Box->Multiprocessor = 5;
+    __atomic_store_n(&Box->State, MailboxFull, __ATOMIC_RELEASE);
+  }
+  if (!isSet("MOCK_FAULT", "leave"))
+    sleep(10);
+}
+
+cudaError_t launch(const void *Name, dim3 Grid) {
+  HasContext = true;
+  require(CaptureMode == CU_STREAM_CAPTURE_MODE_GLOBAL,
+          "the capture mode is restored");
+  if (Grid.x == 0)
+    return LastError = cudaErrorInvalidConfiguration;
+  if (device().Capturing) {
+    device().InGraph = Name;
+    return cudaSuccess;
+  }
+  const Variables &Own = variablesOf(device().Kernels.at(Name)->Owner);
+  if (Own.Words[0] != Own.Words[1] || std::getenv("MOCK_FAULT"))
+    failCheck(Own.Box);
+  __atomic_store_n(&device().Ran, true, __ATOMIC_RELAXED);
+  return cudaSuccess;
+}
+
+} // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+CUresult cuCtxGetId(CUcontext, unsigned long long *Id) {
+  *Id = device().Context;
+  return HasContext ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
+  std::swap(*Mode, CaptureMode);
+  return CUDA_SUCCESS;
+}
+CUresult cuFuncGetModule(CUmodule *Owner, CUfunction Function) {
+  *Owner =
+      reinterpret_cast<CUmodule>(reinterpret_cast<Kernel *>(Function)->Owner);
+  return enter("cuFuncGetModule");
+}
+CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *, CUmodule Owner,
+                           const char *Name) {
+  if (isSet("MOCK_PLAIN", "1"))
+    return CUDA_ERROR_NOT_FOUND;
+  Variables &Own = variablesOf(reinterpret_cast<Module *>(Owner));
+  const std::map<std::string, void *> Known = {
+      {SDCOPT_MAILBOX_SYMBOL, static_cast<void *>(&Own.Box)},
+      {SDCOPT_WORDS_SYMBOL, Own.Words}};
+  *Address = reinterpret_cast<CUdeviceptr>(Known.at(Name));
+  return enter("cuModuleGetGlobal");
+}
+CUresult cuMemHostRegister(void *Page, size_t, unsigned) {
+  device().Mapped.insert(Page);
+  return enter("cuMemHostRegister");
+}
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *Address, void *Page, unsigned) {
+  *Address = reinterpret_cast<CUdeviceptr>(Page);
+  return enter("cuMemHostGetDevicePointer");
+}
+CUresult cuStreamCreate(CUstream *Stream, unsigned Flags) {
+  require(Flags == CU_STREAM_NON_BLOCKING, "the stream does not block");
+  *Stream = reinterpret_cast<CUstream>(&device());
+  return enter("cuStreamCreate");
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr To, const void *From, size_t Bytes,
+                           CUstream Stream) {
+  require(Stream, "copies avoid the default stream");
+  std::memcpy(reinterpret_cast<void *>(To), From, Bytes);
+  return enter("cuMemcpyHtoDAsync");
+}
+CUresult cuStreamSynchronize(CUstream) { return enter("cuStreamSynchronize"); }
+CUresult cuStreamDestroy(CUstream) { return enter("cuStreamDestroy"); }
+
+void **__cudaRegisterFatBinary(void *) {
+  return reinterpret_cast<void **>(new Module);
+}
+void __cudaRegisterFunction(void **Owner, const char *Symbol) {
+  auto *Added = new Kernel{reinterpret_cast<Module *>(Owner)};
+  device().Kernels[Symbol] = device().Kernels[Added] = Added;
+}
+void __cudaRegisterFatBinaryEnd() {}
+void __cudaUnregisterFatBinary() {}
+void __cudaInitModule() {}
+
+unsigned __cudaPushCallConfiguration(dim3 Grid) {
+  PushedGrid = Grid;
+  return 0;
+}
+cudaError_t __cudaPopCallConfiguration(dim3 *Grid) {
+  *Grid = PushedGrid;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t *Handle, const void *Symbol) {
+  *Handle = reinterpret_cast<cudaKernel_t>(device().Kernels.at(Symbol));
+  return cudaSuccess;
+}
+cudaError_t __cudaGetKernel(cudaKernel_t *Handle, const void *Symbol) {
+  return cudaGetKernel(Handle, Symbol);
+}
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Symbol) {
+  HasContext = true;
+  *Function = reinterpret_cast<cudaFunction_t>(device().Kernels.at(Symbol));
+  require(*Function != Symbol, "only host functions are looked up");
+  return cudaSuccess;
+}
+
+#define MOCK_LAUNCH(Name)                                                      \
+  cudaError_t Name(const void *What, dim3 Grid, dim3, void **, size_t,         \
+                   cudaStream_t) {                                             \
+    return launch(What, Grid);                                                 \
+  }
+#define MOCK_LAUNCH_WITH_CONFIG(Name)                                          \
+  cudaError_t Name(const cudaLaunchConfig_t *Config, const void *What,         \
+                   void **) {                                                  \
+    return launch(What, Config->gridDim);                                      \
+  }
+MOCK_LAUNCH(__cudaLaunchKernel)
+MOCK_LAUNCH(__cudaLaunchKernel_ptsz)
+MOCK_LAUNCH(cudaLaunchKernel)
+MOCK_LAUNCH(cudaLaunchKernel_ptsz)
+MOCK_LAUNCH(cudaLaunchCooperativeKernel)
+MOCK_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
+MOCK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC)
+MOCK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC_ptsz)
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t, cudaStreamCaptureMode) {
+  device().Capturing = true;
+  return cudaSuccess;
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t *) {
+  device().Capturing = false;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *, cudaGraph_t,
+                                   const cudaGraphNode_t *, size_t,
+                                   const cudaKernelNodeParams *Launch) {
+  device().InGraph = Launch->func;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t) {
+  return launch(device().InGraph, 1);
+}
+cudaError_t cudaDeviceReset() {
+  ++device().Context;
+  device().Mapped.clear();
+  HasContext = false;
+  return cudaSuccess;
+}
+// What launches.cu would read back if its kernel had run.
+cudaError_t cudaMemcpy(void *To, const void *, size_t Bytes, cudaMemcpyKind) {
+  for (size_t At = 0; device().Ran && At < Bytes / sizeof(int); ++At)
+    static_cast<int *>(To)[At] = static_cast<int>(At) * 3 + 1;
+  return cudaSuccess;
+}
+cudaError_t cudaGetLastError() {
+  const cudaError_t Last = LastError;
+  LastError = cudaSuccess;
+  return Last;
+}
+cudaError_t cudaSetDevice(int) { return LastError = cudaErrorInvalidDevice; }
+cudaError_t cudaMalloc(void **, size_t) { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+cudaError_t cudaStreamCreate(cudaStream_t *) { return cudaSuccess; }
+cudaError_t cudaGraphCreate(cudaGraph_t *, unsigned) { return cudaSuccess; }
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t,
+                                 unsigned long long) {
+  return cudaSuccess;
+}
+
+#define MOCK_ALIAS(Name, Suffix)                                               \
+  decltype(Name) Name##Suffix __attribute__((alias(#Name)));
+MOCK_ALIAS(cudaStreamBeginCapture, _ptsz)
+MOCK_ALIAS(cudaStreamEndCapture, _ptsz)
+MOCK_ALIAS(cudaGraphLaunch, _ptsz)
+MOCK_ALIAS(cudaMemcpy, _ptds)
+
+} // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
