@@ -64,9 +64,7 @@ Error makeFolder(const Twine &Path) {
   return Error::success();
 }
 
-std::string executablePath() {
-  return sys::fs::getMainExecutable("", nullptr);
-}
+std::string executablePath() { return sys::fs::getMainExecutable("", nullptr); }
 
 Expected<ScratchFolder> ScratchFolder::create() {
   SmallString<128> Path;

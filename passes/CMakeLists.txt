@@ -1,0 +1,17 @@
+# The passes that need nothing but IR. The opt plugin links these objects too.
+add_library(sdc_ir_passes OBJECT
+  Calls.cpp Dataflow.cpp Duplication.cpp Eligibility.cpp Features.cpp Graph.cpp Handler.cpp
+  Memory.cpp Opaque.cpp Signature.cpp)
+target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
+
+sdc_library(sdc_passes
+  SOURCES FeatureTable.cpp Harden.cpp Options.cpp Plan.cpp Registers.cpp Report.cpp
+          Rounding.cpp Selection.cpp
+  USES sdc_ir_passes sdc_ptx sdc_predictor Boost::headers LLVMDemangle)
+
+add_library(SdcPasses MODULE Plugin.cpp)
+target_link_libraries(SdcPasses PRIVATE sdc_ir_passes sdc_operations)
+
+# GCC 12 sees an uninitialised value inside Boost's edge iterator.
+set_source_files_properties(Selection.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,0 +1,85 @@
+#include "passes/Calls.h"
+
+#include "passes/Dataflow.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+/// The driver's own functions, which leave the program's data alone.
+static bool isSystemCall(StringRef Name) {
+  return is_contained({"vprintf", "__assertfail", "malloc", "free"}, Name);
+}
+
+static Function *functionNamedBy(const Module &M, const ptx::Operation &Op) {
+  return Op.Symbol.empty() ? nullptr
+                           : M.getFunction(ptx::unescapeAsm(Op.Symbol));
+}
+
+bool mayStore(const Module &M, const ptx::Operation &Call) {
+  if (const Function *Callee = functionNamedBy(M, Call))
+    return Callee->hasFnAttribute(StoresAttribute);
+  return !isSystemCall(Call.Symbol);
+}
+
+static Reach ownBehaviour(Function &F, ptx::Decoder &Decode) {
+  Reach Own;
+  Module &M = *F.getParent();
+  Own.Functions.insert(&F);
+  bool Indirect = false;
+  for (const Instruction &I : instructions(F)) {
+    const ptx::Operation *Op = Decode(&I);
+    if (!Op)
+      continue;
+    Own.Stores |= Op->Row->is(ptx::WritesMemory) &&
+                  Op->Memory != ptx::Space::Local &&
+                  Op->Memory != ptx::Space::Param;
+    Own.Exits |= Op->named("exit");
+    // grid.sync() finds its workspace through these two registers.
+    Own.NeedsItsOccupancy |= Op->Symbol == "%envreg1" ||
+                             Op->Symbol == "%envreg2" ||
+                             Op->named("setmaxnreg");
+    if (Op->Class != ptx::OpClass::Call || isSystemCall(Op->Symbol))
+      continue;
+    if (Function *Callee = functionNamedBy(M, *Op)) {
+      Own.Functions.insert(Callee);
+      continue;
+    }
+    Own.CallsOutside = Own.Stores = true;
+    Indirect |= any_of(Op->Syntax.Operands, [&](ptx::Tokens Operand) {
+      return Op->argumentOf(Operand.front()).has_value();
+    });
+  }
+  if (Indirect)
+    for (Function &Callee : M)
+      if (!isKernel(Callee))
+        Own.Functions.insert(&Callee);
+  return Own;
+}
+
+DenseMap<const Function *, Reach> analyseCalls(Module &M) {
+  ptx::Decoder Decode;
+  DenseMap<const Function *, Reach> Own, Whole;
+  for (Function &F : M)
+    Own[&F] = ownBehaviour(F, Decode);
+  for (Function &F : M) {
+    Reach &All = Whole[&F];
+    All.Functions.insert(&F);
+    for (size_t I = 0; I < All.Functions.size(); ++I) {
+      const Reach &Part = Own[All.Functions[I]];
+      All.Functions.insert_range(Part.Functions);
+      All.CallsOutside |= Part.CallsOutside;
+      All.Stores |= Part.Stores;
+      All.Exits |= Part.Exits;
+      All.NeedsItsOccupancy |= Part.NeedsItsOccupancy;
+    }
+    if (All.Stores)
+      F.addFnAttr(StoresAttribute);
+  }
+  return Whole;
+}
+
+} // namespace sdc

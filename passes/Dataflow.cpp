@@ -1,0 +1,93 @@
+#include "passes/Dataflow.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+#include <cmath>
+#include <set>
+
+using namespace llvm;
+
+namespace sdc {
+
+AnalysisKey DataflowAnalysis::Key;
+
+unsigned Dataflow::Node::resultBits() const {
+  Type *Result = I->getType();
+  if (Result->isIntegerTy())
+    return Result->getIntegerBitWidth();
+  unsigned Bits = 0;
+  for (const Type *Part : Result->subtypes())
+    Bits += Part->getIntegerBitWidth();
+  return Bits;
+}
+
+double Dataflow::Node::executions() const {
+  constexpr double RoundsPerLoop = 8;
+  constexpr unsigned DeepestCounted = 4;
+  return std::pow(RoundsPerLoop, std::min(LoopDepth, DeepestCounted));
+}
+
+std::optional<unsigned> Dataflow::producerOf(const Value *V) const {
+  if (const auto *Part = dyn_cast<ExtractValueInst>(V))
+    V = Part->getAggregateOperand();
+  const auto Found = Index.find(V);
+  if (Found == Index.end())
+    return std::nullopt;
+  return Found->second;
+}
+
+void Dataflow::propagateForward(function_ref<bool(unsigned)> Update) const {
+  std::set<unsigned> Again;
+  for (unsigned N = 0; N < Nodes.size(); ++N)
+    if (Update(N))
+      for (const Edge &User : Nodes[N].Users)
+        if (User.Node <= N)
+          Again.insert(User.Node);
+  while (!Again.empty())
+    if (const unsigned N = Again.extract(Again.begin()).value(); Update(N))
+      for (const Edge &User : Nodes[N].Users)
+        Again.insert(User.Node);
+}
+
+static bool isConstant(const Dataflow &Flow, const Dataflow::Node &N) {
+  return N.Op && N.Op->NotRepeatable.empty() &&
+         N.Op->Class < ptx::OpClass::SpecialRegister &&
+         N.Op->Special == ptx::SpecialKind::NotSpecial &&
+         all_of(
+             N.Inputs,
+             [&](const Dataflow::Edge &Input) {
+               return Flow.Nodes[Input.Node].IsConstant;
+             });
+}
+
+Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
+  const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  Dataflow Flow;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    const unsigned Depth = Loops.getLoopDepth(Block);
+    for (Instruction &I : *Block) {
+      const ptx::Operation *Op = Flow.Decode(&I);
+      if (!Op && !isa<PHINode>(I) &&
+          !(I.isTerminator() && I.getNumSuccessors() > 1))
+        continue;
+      Flow.Index[&I] = Flow.Nodes.size();
+      Flow.Nodes.push_back({.I = &I, .Op = Op, .LoopDepth = Depth});
+    }
+  }
+  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+    for (const Use &Operand : N.I->operands()) {
+      const std::optional<unsigned> From = Flow.producerOf(Operand);
+      if (!From)
+        continue;
+      const ptx::Role Role =
+          N.Op ? N.Op->Roles[Operand.getOperandNo()] : ptx::Role::Value;
+      N.Inputs.push_back({*From, Role});
+      Flow.Nodes[*From].Users.push_back({static_cast<unsigned>(Index), Role});
+    }
+    N.IsConstant = isConstant(Flow, N);
+  }
+  return Flow;
+}
+
+} // namespace sdc

@@ -1,0 +1,63 @@
+// A lifted function as a graph of PTX instructions and the values between them.
+#ifndef SDCOPT_PASSES_DATAFLOW_H
+#define SDCOPT_PASSES_DATAFLOW_H
+
+#include "ptx/Operation.h"
+
+#include "llvm/IR/PassManager.h"
+
+#include <vector>
+
+namespace sdc {
+
+struct Dataflow {
+  struct Edge {
+    unsigned Node;
+    ptx::Role Role;
+  };
+  /// An instruction, a phi, or a branch that depends on a value.
+  struct Node {
+    llvm::Instruction *I = nullptr;
+    /// Null for phis and branches.
+    const ptx::Operation *Op = nullptr;
+    llvm::SmallVector<Edge, 3> Inputs, Users;
+    unsigned LoopDepth = 0;
+    /// Known at compile or link time.
+    bool IsConstant = false;
+
+    bool isPhi() const { return llvm::isa<llvm::PHINode>(I); }
+    bool isBranch() const { return I->isTerminator(); }
+    bool is(ptx::OpClass Class) const { return Op && Op->Class == Class; }
+    bool has(ptx::OpcodeFlag Flag) const { return Op && Op->Row->is(Flag); }
+    /// The width of all its results together.
+    unsigned resultBits() const;
+    /// A guess at how often a thread runs it.
+    double executions() const;
+  };
+
+  /// In reverse post-order, so only phis have inputs that come later.
+  std::vector<Node> Nodes;
+  ptx::Decoder Decode;
+  llvm::DenseMap<const llvm::Value *, unsigned> Index;
+
+  /// The node that gives V.
+  std::optional<unsigned> producerOf(const llvm::Value *V) const;
+
+  /// Calls Update on each node, and again on the users of one for which it
+  /// returned true, until nothing changes.
+  void propagateForward(llvm::function_ref<bool(unsigned)> Update) const;
+};
+
+struct DataflowAnalysis : llvm::AnalysisInfoMixin<DataflowAnalysis> {
+  using Result = Dataflow;
+  Result run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+  static llvm::AnalysisKey Key;
+};
+
+inline bool isKernel(const llvm::Function &F) {
+  return F.hasFnAttribute(ptx::KernelAttribute);
+}
+
+} // namespace sdc
+
+#endif

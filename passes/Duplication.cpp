@@ -1,0 +1,357 @@
+//   x = ld [a]            x = ld [a]        x' = ld [a']
+//   y = add x, 1          y = add x, 1      y' = add x', 1
+//                         signature |= (y ^ y') | (b ^ b')
+//   st [b], y             st [b], y
+//   ret                   if (signature) handler();  ret
+#include "passes/Duplication.h"
+
+#include "passes/Opaque.h"
+#include "passes/Signature.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
+
+#include <set>
+
+using namespace llvm;
+using sdc::ptx::OpClass;
+using sdc::ptx::Role;
+
+namespace sdc {
+
+static StringRef textOf(const CallInst &Call) {
+  return cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
+}
+
+/// The values that stand for a call's results, in order.
+static SmallVector<Value *> resultsOf(CallInst &Call) {
+  if (!Call.getType()->isStructTy())
+    return {&Call};
+  SmallVector<Value *> Results(Call.getType()->getStructNumElements());
+  for (User *Part : Call.users())
+    Results[cast<ExtractValueInst>(Part)->getIndices().front()] = Part;
+  return Results;
+}
+
+static SmallVector<Type *> typesOf(ArrayRef<Value *> Values) {
+  return to_vector(map_range(Values, [](Value *V) { return V->getType(); }));
+}
+
+/// The first place where all results of I are available.
+static BasicBlock::iterator pointAfter(Instruction &I) {
+  if (isa<PHINode>(I))
+    return firstFreePoint(*I.getParent());
+  BasicBlock::iterator Point = std::next(I.getIterator());
+  while (isa<ExtractValueInst>(Point))
+    ++Point;
+  return Point;
+}
+
+namespace {
+
+class Duplicator {
+public:
+  Duplicator(Function &F, FunctionAnalysisManager &Analyses,
+             ArrayRef<Eligibility> Eligible, const std::vector<bool> &Selected,
+             Handler &Runtime, const DuplicationOptions &Options)
+      : Flow(Analyses.getResult<DataflowAnalysis>(F)),
+        Loops(Analyses.getResult<LoopAnalysis>(F)),
+        Dominators(Analyses.getResult<DominatorTreeAnalysis>(F)),
+        Eligible(Eligible), Selected(Selected), Options(Options),
+        Hidden(F, Runtime, Options.NaiveCopies),
+        Checks(F, Runtime, Options.KernelName) {}
+
+  void run() {
+    defineUndefined();
+    readSpecialRegisters();
+    SmallVector<Instruction *> Exits;
+    for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+      if (auto *Phi = dyn_cast<PHINode>(N.I); Phi && Selected[Index])
+        Twins[Phi] =
+            PHINode::Create(Phi->getType(), Phi->getNumIncomingValues(),
+                            Phi->getName() + "twin", Phi->getIterator());
+      if (!N.Op)
+        continue;
+      if (Selected[Index])
+        repeat(N, Eligible[Index].NeedsReconciling);
+      checkOperands(N, Selected[Index], Eligible[Index].NeedsReconciling);
+      if (N.Op->named("exit") ||
+          (N.is(OpClass::Call) && Options.CalleesMayExit))
+        Exits.push_back(N.I);
+    }
+    // Phis wait for their later inputs. Branches come last: they add blocks.
+    for (const Dataflow::Node &N : Flow.Nodes) {
+      if (auto *Phi = dyn_cast<PHINode>(N.I))
+        completePhi(*Phi);
+      if (auto *Switch = dyn_cast<SwitchInst>(N.I))
+        check(Switch->getCondition(), *Switch, false);
+    }
+    checkBranches();
+    Checks.finish(Exits);
+  }
+
+private:
+  /// A register read before it is written must be the same in both twins.
+  void defineUndefined() {
+    for (const Dataflow::Node &N : Flow.Nodes)
+      for (Use &Operand : N.I->operands())
+        if (isa<UndefValue>(Operand))
+          Operand = Constant::getNullValue(Operand->getType());
+  }
+
+  static std::string specialRegisterOf(const Dataflow::Node &N) {
+    return ptx::spell(N.Op->Syntax.Operands.back());
+  }
+
+  void readSpecialRegisters() {
+    std::set<std::string> Wanted;
+    for (const auto [Index, N] : enumerate(Flow.Nodes))
+      if (Selected[Index] && N.is(OpClass::SpecialRegister))
+        Wanted.insert(specialRegisterOf(N));
+    SecondReads = Hidden.readAgain(to_vector(Wanted));
+  }
+
+  /// A stand-in for the twin that V lacks. It is never checked against V.
+  Value *copyOf(Value *V, Instruction &User) {
+    auto *Definition = dyn_cast<Instruction>(V);
+    const auto Producer = Flow.producerOf(V);
+    if (!Definition || (Producer && Flow.Nodes[*Producer].IsConstant)) {
+      IRBuilder<> B(&User);
+      return Hidden.alignedCopy(B, V);
+    }
+    Value *&Copy = Copies[V];
+    if (!Copy) {
+      IRBuilder<> B(Definition->getParent(), pointAfter(*Definition));
+      Copy = Hidden.copy(B, V);
+    }
+    return Copy;
+  }
+
+  /// Text for a second load from a variable, which goes through a new first
+  /// argument. The other arguments' numbers move up.
+  static std::string throughRegister(const CallInst &Call,
+                                     const ptx::Operation &Op) {
+    std::string Text;
+    const char *Copied = textOf(Call).begin();
+    for (const ptx::Token &Word : Op.Storage) {
+      const auto Argument = Op.argumentOf(Word);
+      if (!Argument && &Word != &(*Op.address())[1])
+        continue;
+      Text.append(Copied, Word.Text.begin());
+      Text += "$" + utostr(Op.Results + (Argument ? *Argument + 1 : 0));
+      Copied = Word.Text.end();
+    }
+    return Text.append(Copied, textOf(Call).end());
+  }
+
+  void repeat(const Dataflow::Node &N, bool Reconcile) {
+    auto &Call = cast<CallInst>(*N.I);
+    const ptx::Operation &Op = *N.Op;
+    if (Op.Class == OpClass::SpecialRegister) {
+      Twins[&Call] = SecondReads.lookup(specialRegisterOf(N));
+      return;
+    }
+    SmallVector<Value *> Arguments;
+    bool Distinct = false;
+    for (const auto [Argument, Its] : zip(Call.args(), Op.Roles)) {
+      Value *Twin = Its == Role::Handle ? nullptr : Twins.lookup(Argument);
+      Arguments.push_back(Twin ? Twin : Argument.get());
+      Distinct |= Twin && (Op.Class != OpClass::Load || Its == Role::Address);
+    }
+
+    IRBuilder<> B(Call.getParent(), pointAfter(Call));
+    std::string Text = textOf(Call).str();
+    if (!Distinct && Op.Class == OpClass::Load) {
+      const ptx::Token &Base = (*Op.address())[1];
+      if (const auto Argument = Op.argumentOf(Base)) {
+        Arguments[*Argument] =
+            Hidden.address(B, Arguments[*Argument], "", Op.Memory);
+      } else {
+        Text = throughRegister(Call, Op);
+        Arguments.insert(Arguments.begin(),
+                         Hidden.address(B, nullptr, Base.Text, Op.Memory));
+      }
+    } else if (!Distinct) {
+      const unsigned Carrier = *carrierOf(Flow, N);
+      for (const auto [Argument, Its] : zip(Arguments, Op.Roles))
+        if (Its != Role::Handle && producerOf(Argument) == Carrier)
+          Argument = copyOf(Argument, Call);
+    }
+
+    const SmallVector<Value *> Results = resultsOf(Call);
+    CallInst *Second = ptx::createAsm(B, Text, typesOf(Results), Arguments,
+                                      Op.Syntax.Guard ? Op.Results : 0);
+    for (const auto [Result, Twin] :
+         zip(Results, ptx::unpackResults(B, Second))) {
+      Twin->setName(Result->getName() + "twin");
+      Twins[Result] = Twin;
+    }
+    if (Reconcile)
+      reconcile(B, Call, Op, Results);
+  }
+
+  std::optional<unsigned> producerOf(Value *V) const {
+    Value *Load = Reconciled.lookup(V);
+    return Flow.producerOf(Load ? Load : V);
+  }
+
+  /// Two reads that differ may have raced, or one may be corrupt. Either way a
+  /// third read is right, and both twins go on with it.
+  void reconcile(IRBuilderBase &B, CallInst &Load, const ptx::Operation &Op,
+                 ArrayRef<Value *> Results) {
+    Value *Differ = nullptr;
+    for (Value *Result : Results) {
+      const std::string Type = utostr(Result->getType()->getIntegerBitWidth());
+      Differ =
+          Differ
+              ? ptx::createAsm(B, "setp.ne.or.b" + Type + " $0, $1, $2, $3;",
+                               {B.getInt1Ty()}, {Result, Twins[Result], Differ})
+              : ptx::createAsm(B, "setp.ne.b" + Type + " $0, $1, $2;",
+                               {B.getInt1Ty()}, {Result, Twins[Result]});
+    }
+    SmallVector<Value *> Arguments(Load.args().begin(), Load.args().end());
+    if (Op.Syntax.Guard) {
+      Differ = ptx::createAsm(B,
+                              Op.Syntax.GuardNegated ? "and.pred $0, $1, !$2;"
+                                                     : "and.pred $0, $1, $2;",
+                              {B.getInt1Ty()}, {Differ, Arguments.front()});
+      Arguments.pop_back_n(Op.Results);
+    }
+    std::string Text =
+        "@$" + utostr(Op.Results + Arguments.size()) + " ld.volatile";
+    for (const ptx::Token &Modifier : Op.Syntax.Modifiers)
+      if (!Modifier.Text.starts_with(".c") &&
+          !Modifier.Text.starts_with(".L") && !Modifier.is(".weak"))
+        Text += Modifier.Text;
+    Text += " " + ptx::spell(Op.Syntax.Operands[0]) + ", " +
+            ptx::spell(*Op.address()) + ";";
+    Arguments.push_back(Differ);
+    append_range(Arguments, Results);
+    CallInst *Third =
+        ptx::createAsm(B, Text, typesOf(Results), Arguments, Op.Results);
+
+    for (const auto [Result, Agreed] :
+         zip(Results, ptx::unpackResults(B, Third))) {
+      Result->replaceUsesWithIf(Agreed, [&](const Use &U) {
+        return Flow.Index.contains(U.getUser());
+      });
+      const std::string Type = utostr(Result->getType()->getIntegerBitWidth());
+      Value *Twin = ptx::createAsm(
+          B, "selp.b" + Type + " $0, $1, $2, $3;", {Result->getType()},
+          {Hidden.alignedCopy(B, Agreed), Twins[Result], Differ});
+      Twins[Agreed] = Twin;
+      Reconciled[Agreed] = &Load;
+    }
+  }
+
+  void checkOperands(const Dataflow::Node &N, bool Repeated, bool Reconcile) {
+    for (const auto [Argument, Its] :
+         zip(cast<CallInst>(N.I)->args(), N.Op->Roles))
+      // Reconciling would take a wrong address for a race.
+      if (!Repeated || Its == Role::Handle || Reconcile)
+        check(Argument, *N.I, Its == Role::Value && isDouble(N));
+  }
+
+  static bool isDouble(const Dataflow::Node &N) {
+    return N.Op && N.Op->IsFloat && N.Op->Bits == 64;
+  }
+
+  /// Compares V with its twin, if it has one, no later than User.
+  void check(Value *V, Instruction &User, bool UsedAsDouble) {
+    Value *Twin = Twins.lookup(V);
+    if (!Twin)
+      return;
+    BasicBlock *Home = cast<Instruction>(V)->getParent();
+    Instruction *Before =
+        Loops.getLoopDepth(Home) < Loops.getLoopDepth(User.getParent())
+            ? Home->getTerminator()
+            : &User;
+    // Looking back only so far keeps the pass linear.
+    constexpr size_t Remembered = 8;
+    SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[V];
+    for (const BasicBlock *Block : ArrayRef(Earlier).take_back(Remembered))
+      if (Dominators.dominates(Block, User.getParent()))
+        return;
+    Earlier.push_back(Before->getParent());
+    const Dataflow::Node &Producer = Flow.Nodes[*producerOf(V)];
+    IRBuilder<> B(Before);
+    Checks.compare(
+        B, V, Twin,
+        !Producer.is(OpClass::Load) &&
+            (UsedAsDouble || isDouble(Producer) ||
+             (Producer.isPhi() && any_of(Producer.Inputs, [&](auto In) {
+                return isDouble(Flow.Nodes[In.Node]);
+              }))));
+  }
+
+  void completePhi(PHINode &Phi) {
+    auto *Twin = cast_or_null<PHINode>(Twins.lookup(&Phi));
+    for (const auto [Incoming, From] :
+         zip(Phi.incoming_values(), Phi.blocks())) {
+      Instruction &End = *From->getTerminator();
+      if (!Twin)
+        check(Incoming, End, false);
+      else if (Twin->getBasicBlockIndex(From) >= 0)
+        Twin->addIncoming(Twin->getIncomingValueForBlock(From), From);
+      else if (Value *Second = Twins.lookup(Incoming))
+        Twin->addIncoming(Second, From);
+      else
+        Twin->addIncoming(copyOf(Incoming, End), From);
+    }
+  }
+
+  /// A wrong turn into another round almost always shows at the loop's exit,
+  /// so the edge that is taken most goes unchecked.
+  bool startsAnotherRound(const BranchInst &Branch, unsigned Successor) const {
+    const Loop *L = Loops.getLoopFor(Branch.getParent());
+    if (!L || L->contains(Branch.getSuccessor(1 - Successor)))
+      return false;
+    BasicBlock *To = Branch.getSuccessor(Successor);
+    return To == L->getHeader() ||
+           (To->getSingleSuccessor() == L->getHeader() &&
+            firstFreePoint(*To)->isTerminator());
+  }
+
+  void checkBranches() {
+    SmallVector<std::pair<BranchInst *, unsigned>> Edges;
+    for (const Dataflow::Node &N : Flow.Nodes) {
+      auto *Branch = dyn_cast<BranchInst>(N.I);
+      if (!Branch || !Twins.contains(Branch->getCondition()) ||
+          Branch->getSuccessor(0) == Branch->getSuccessor(1))
+        continue;
+      for (const unsigned Successor : {0, 1})
+        if (!startsAnotherRound(*Branch, Successor))
+          Edges.emplace_back(Branch, Successor);
+    }
+    for (const auto &[Branch, Successor] : Edges)
+      Checks.compareOnEdge(*Branch, Successor, Twins[Branch->getCondition()]);
+  }
+
+  const Dataflow &Flow;
+  const LoopInfo &Loops;
+  const DominatorTree &Dominators;
+  ArrayRef<Eligibility> Eligible;
+  const std::vector<bool> &Selected;
+  const DuplicationOptions &Options;
+  Opaque Hidden;
+  Signature Checks;
+  DenseMap<Value *, Value *> Twins, Copies;
+  /// From the result of a third read to the load that it settles.
+  DenseMap<Value *, Value *> Reconciled;
+  DenseMap<Value *, SmallVector<BasicBlock *, 1>> CheckedIn;
+  StringMap<Value *> SecondReads;
+};
+
+} // namespace
+
+void duplicate(Function &F, FunctionAnalysisManager &Analyses,
+               ArrayRef<Eligibility> Eligible,
+               const std::vector<bool> &Selected, Handler &Runtime,
+               const DuplicationOptions &Options) {
+  Duplicator(F, Analyses, Eligible, Selected, Runtime, Options).run();
+  Analyses.invalidate(F, PreservedAnalyses::none());
+}
+
+} // namespace sdc

@@ -1,0 +1,71 @@
+#include "passes/Eligibility.h"
+
+#include "passes/Memory.h"
+
+using namespace llvm;
+using sdc::ptx::OpClass;
+
+namespace sdc {
+
+std::optional<unsigned> carrierOf(const Dataflow &Flow,
+                                  const Dataflow::Node &N) {
+  if (N.is(OpClass::Load))
+    return std::nullopt;
+  // The innermost input is the likeliest to lie on N's own chain.
+  const auto Rank = [&](unsigned Index) {
+    const Dataflow::Node &Input = Flow.Nodes[Index];
+    return std::tuple(!Input.IsConstant, Input.LoopDepth, Index);
+  };
+  std::optional<unsigned> Best;
+  for (const Dataflow::Edge &Input : N.Inputs)
+    if (Input.Role != ptx::Role::Handle &&
+        (!Best || Rank(Input.Node) > Rank(*Best)))
+      Best = Input.Node;
+  return Best;
+}
+
+/// `[base]` or `[base+offset]`, with a register or a variable as the base.
+static bool hasPlainAddress(const ptx::Operation &Op) {
+  const ptx::Tokens *Address = Op.address();
+  return Address && Address->front().is("[") && (*Address)[1].isIdentifier();
+}
+
+static StringRef obstacleOf(const Function &F, const Dataflow &Flow,
+                            const Dataflow::Node &N, bool MayRace) {
+  if (N.isPhi())
+    return "";
+  if (!N.Op || (!N.Op->Results && N.Op->Class != OpClass::Unknown))
+    return "writes no register";
+  const ptx::Operation &Op = *N.Op;
+  if (!Op.NotRepeatable.empty())
+    return Op.NotRepeatable;
+  if (N.IsConstant)
+    return "constant";
+  if (Op.Class == OpClass::Load) {
+    if (Op.Memory == ptx::Space::Param && !readsKernelParameter(F, Op))
+      return "argument or result of a call";
+    if (MayRace && N.has(ptx::Collective))
+      return "warp-wide load that may race";
+    return hasPlainAddress(Op) ? "" : "unusual address";
+  }
+  if (Op.Class == OpClass::SpecialRegister)
+    return N.I->getType()->isIntegerTy(32) && Op.Roles.empty()
+               ? ""
+               : "special register of unusual width";
+  return carrierOf(Flow, N) ? "" : "no register operand";
+}
+
+std::vector<Eligibility> eligibilityOf(Function &F,
+                                       FunctionAnalysisManager &Analyses,
+                                       bool AnyLoadMayRace) {
+  const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
+  std::vector<Eligibility> Result;
+  for (const auto [N, Touched] :
+       zip(Flow.Nodes, Analyses.getResult<MemoryAnalysis>(F))) {
+    const bool MayRace = AnyLoadMayRace ? Touched.IsShareable : Touched.MayRace;
+    Result.push_back({obstacleOf(F, Flow, N, MayRace), MayRace});
+  }
+  return Result;
+}
+
+} // namespace sdc

@@ -1,0 +1,58 @@
+#include "passes/FeatureTable.h"
+
+#include "passes/Calls.h"
+#include "passes/Features.h"
+#include "ptx/Lifter.h"
+
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+Expected<std::vector<FeatureTableRow>> extractFeatures(StringRef Ptx,
+                                                       StringRef File) {
+  SDC_TRY(Source, ptx::parse(Ptx, File));
+  LLVMContext Context;
+  SDC_TRY(Lifted, ptx::lift(Source, Context));
+  analyseCalls(*Lifted);
+  FunctionAnalysisManager Analyses;
+  registerAnalyses(Analyses);
+  std::vector<FeatureTableRow> Rows;
+  for (Function &F : *Lifted) {
+    const FunctionFeatures &Found = Analyses.getResult<FeatureAnalysis>(F);
+    for (const auto [Where, Mnemonic, Row] :
+         zip(Found.Sites, Found.Mnemonics, Found.Rows))
+      Rows.push_back(
+          {F.getName().str(), Mnemonic, Where.Index, Where.Line, Row});
+    Analyses.clear();
+  }
+  return Rows;
+}
+
+// PTX's identifiers hold no character that CSV would need quoted.
+std::string formatFeatures(const std::vector<FeatureTableRow> &Rows) {
+  std::string Text = "version,function,index,line,opcode";
+  raw_string_ostream Out(Text);
+  for (const StringRef Name : FeatureNames)
+    Out << ',' << Name;
+  for (const FeatureTableRow &Row : Rows) {
+    Out << "\n1," << Row.Function << ',' << Row.Index << ',' << Row.Line << ','
+        << Row.Mnemonic;
+    for (const float Value : Row.Features.Values)
+      Out << format(",%.9g", Value);
+  }
+  return Text + "\n";
+}
+
+Expected<std::string> liftToText(StringRef Ptx, StringRef File) {
+  SDC_TRY(Source, ptx::parse(Ptx, File));
+  LLVMContext Context;
+  SDC_TRY(Lifted, ptx::lift(Source, Context));
+  analyseCalls(*Lifted);
+  std::string Text;
+  raw_string_ostream(Text) << *Lifted;
+  return Text;
+}
+
+} // namespace sdc

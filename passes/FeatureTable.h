@@ -1,0 +1,31 @@
+// From PTX text to features, for tools that change no code.
+#ifndef SDCOPT_PASSES_FEATURETABLE_H
+#define SDCOPT_PASSES_FEATURETABLE_H
+
+#include "predictor/Features.h"
+#include "support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace sdc {
+
+/// An instruction that writes a register.
+struct FeatureTableRow {
+  std::string Function, Mnemonic;
+  unsigned Index = 0, Line = 0;
+  FeatureRow Features;
+};
+
+llvm::Expected<std::vector<FeatureTableRow>>
+extractFeatures(llvm::StringRef Ptx, llvm::StringRef File);
+
+std::string formatFeatures(const std::vector<FeatureTableRow> &Rows);
+
+/// The module as the passes see it, in LLVM's text format.
+llvm::Expected<std::string> liftToText(llvm::StringRef Ptx,
+                                       llvm::StringRef File);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,45 @@
+// What a hardened module holds beside its own code: the device error handler
+// and the variables that it shares with the host runtime.
+#ifndef SDCOPT_PASSES_HANDLER_H
+#define SDCOPT_PASSES_HANDLER_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace sdc {
+
+struct HandlerOptions {
+  std::string SourceName;
+  /// The module has its own declaration of `__assertfail`.
+  bool DeclaresAssert = false;
+  /// The module's constant bank has no room for our two words.
+  bool ConstantBankIsFull = false;
+};
+
+/// Adds them to the module when they are first used.
+class Handler {
+public:
+  Handler(llvm::Module &M, HandlerOptions Options)
+      : M(M), Options(std::move(Options)) {}
+
+  /// A zero that ptxas cannot know.
+  llvm::Value *loadZero(llvm::IRBuilderBase &B) { return loadWord(B, 0); }
+  /// What a signature holds when no check has failed.
+  llvm::Value *loadCleanSignature(llvm::IRBuilderBase &B) {
+    return loadWord(B, 1);
+  }
+  /// Stores the text that names a kernel to the user, and gives its variable.
+  std::string addName(llvm::StringRef Kernel);
+  static void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable);
+
+private:
+  llvm::Value *loadWord(llvm::IRBuilderBase &B, unsigned Index);
+
+  llvm::Module &M;
+  HandlerOptions Options;
+  bool Defined = false;
+  unsigned Names = 0;
+};
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,23 @@
+// How many registers a hardened kernel may use and still launch wherever the
+// plain one does.
+#ifndef SDCOPT_PASSES_REGISTERS_H
+#define SDCOPT_PASSES_REGISTERS_H
+
+namespace sdc {
+
+struct RegisterFacts {
+  /// What the plain build uses.
+  unsigned Plain = 0;
+  /// From `.maxntid` or `.reqntid`; 0 without launch bounds.
+  unsigned MostThreads = 0;
+  /// From `.maxnreg` or `-maxrregcount`; 0 for none.
+  unsigned UserLimit = 0;
+  /// As many blocks must fit on a multiprocessor as before.
+  bool KeepOccupancy = false;
+};
+
+unsigned registerLimit(const RegisterFacts &Facts);
+
+} // namespace sdc
+
+#endif

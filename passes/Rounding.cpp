@@ -1,0 +1,233 @@
+// ptxas may fuse a `mul` and an `add` that name no rounding mode. A check on
+// the product would stop that and change the result; fusing only one of the
+// twins would raise an alarm. So each gets an explicit form first:
+//
+//   mul.f32 t, a, b;          fma.rn.f32 d, a, b, c;     where it was fused
+//   add.f32 d, t, c;          mul.rn.f32, add.rn.f32     where it was not
+#include "passes/Rounding.h"
+
+#include "ptx/Operation.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/ValueHandle.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+static constexpr StringLiteral FusedMetadata = "sdc.fused";
+
+bool staysFused(const Instruction &I) { return I.hasMetadata(FusedMetadata); }
+
+static bool isUnrounded(const ptx::Operation *Op) {
+  return Op && Op->IsFloat &&
+         (Op->named("add") || Op->named("sub") || Op->named("mul")) &&
+         none_of(ArrayRef<StringRef>{".rn", ".rz", ".rm", ".rp"},
+                 [&](StringRef Mode) { return Op->Syntax.has(Mode); });
+}
+
+static bool isSum(const ptx::Operation *Op) {
+  return isUnrounded(Op) && !Op->named("mul") && Op->Results == 1 &&
+         Op->Syntax.Operands.size() == 3 && Op->NotRepeatable.empty();
+}
+
+namespace {
+
+/// A register's value, or else a literal.
+struct Operand {
+  Value *Register = nullptr;
+  std::string Literal;
+};
+
+/// A term of a sum that ends in a multiplication.
+struct Product {
+  CallInst *Call = nullptr;
+  unsigned Term = 0;
+  bool Negated = false;
+};
+
+class Pinner {
+public:
+  Pinner(Function &F, const MachineCode *Plain) : F(F), Plain(Plain) {}
+
+  Pinned run() {
+    // Decide on the original code first, and change it after.
+    SmallVector<std::pair<CallInst *, Product>> Fusions;
+    SmallVector<WeakVH> Unrounded;
+    for (Instruction &I : instructions(F)) {
+      if (isUnrounded(Decode(&I)))
+        Unrounded.emplace_back(&I);
+      if (isSum(Decode(&I)))
+        if (const auto Found = fusedProduct(cast<CallInst>(I)))
+          Fusions.emplace_back(cast<CallInst>(&I), *Found);
+    }
+    for (const auto &[Sum, Fused] : Fusions)
+      fuse(*Sum, Fused);
+    for (Value *V : Unrounded)
+      if (V)
+        roundToNearest(cast<CallInst>(*V));
+    return Result;
+  }
+
+private:
+  Operand operandOf(const CallInst &Call, unsigned Position) {
+    const ptx::Operation &Op = *Decode(&Call);
+    const ptx::Tokens Words = Op.Syntax.Operands[Position];
+    if (const auto Argument = Op.argumentOf(Words.front()))
+      return {Call.getArgOperand(*Argument)};
+    return {nullptr, ptx::spell(Words)};
+  }
+
+  /// ptxas looks through `mov` and `neg`.
+  std::optional<Product> productIn(const CallInst &Sum, unsigned Term) {
+    bool Negated = false;
+    for (Value *V = operandOf(Sum, Term).Register; V;) {
+      const ptx::Operation *Op = Decode(V);
+      if (!Op || Op->Syntax.Guard || !Op->NotRepeatable.empty() ||
+          Op->Syntax.Operands.size() < 2 || V->getType() != Sum.getType())
+        break;
+      auto *Call = cast<CallInst>(V);
+      if (Op->named("mov") || (Op->named("neg") && Op->IsFloat)) {
+        Negated ^= Op->named("neg");
+        V = operandOf(*Call, 1).Register;
+        continue;
+      }
+      if ((isUnrounded(Op) && Op->named("mul") && !Op->Syntax.has(".sat") &&
+           Op->Syntax.Operands.size() == 3) ||
+          Op->Syntax.has(".approx") || Op->Syntax.has(".full"))
+        return Product{Call, Term, Negated};
+      break;
+    }
+    return std::nullopt;
+  }
+
+  const ptx::Arithmetic *codeOf(const CallInst &Call) const {
+    if (!Plain)
+      return nullptr;
+    const auto Found = Plain->find(ptx::siteOf(Call)->Index);
+    return Found == Plain->end() ? nullptr : &Found->second;
+  }
+
+  /// ptxas fuses a product only if it can do so in every use.
+  bool onlySummed(const CallInst &Call) {
+    return all_of(Call.users(), [&](const User *U) {
+      return isSum(Decode(U)) &&
+             cast<Instruction>(U)->getParent() == Call.getParent();
+    });
+  }
+
+  bool vanishes(const CallInst &Call) {
+    const ptx::Operation &Op = *Decode(&Call);
+    if (!Plain || !Op.named("mul"))
+      return (Op.named("mul") || Op.named("div")) && onlySummed(Call);
+    const ptx::Arithmetic *Code = codeOf(Call);
+    return !Code || (Op.Bits >= 32 && !Code->Multiplies && !Code->Adds);
+  }
+
+  std::optional<Product> fusedProduct(const CallInst &Sum) {
+    Result.Sums.push_back(ptx::siteOf(Sum)->Index);
+    const ptx::Arithmetic *Code = codeOf(Sum);
+    const bool Fuses = Code && Code->Fuses, Adds = Code && Code->Adds;
+    std::optional<Product> Found;
+    // Of two products, ptxas prefers the first.
+    for (const unsigned Term : {1, 2})
+      if (const auto P = productIn(Sum, Term);
+          P && !Found && vanishes(*P->Call))
+        Found = P;
+    for (const unsigned Term : {1, 2})
+      if (Fuses && !Found)
+        Found = productIn(Sum, Term);
+    if (Fuses && (Adds || !Found))
+      Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
+    return Adds && !Fuses ? std::nullopt : Found;
+  }
+
+  /// An instruction before Sum, in its place in the PTX and under its guard.
+  Value *create(CallInst &Sum, const std::string &Mnemonic,
+                ArrayRef<Operand> Operands, bool Guarded) {
+    const ptx::Instruction &Syntax = Decode(&Sum)->Syntax;
+    Guarded &= Syntax.Guard != nullptr;
+    SmallVector<Value *> Arguments;
+    std::string Text = Mnemonic + " $0";
+    if (Guarded) {
+      Arguments.push_back(Sum.getArgOperand(0));
+      Text = (Syntax.GuardNegated ? "@!$1 " : "@$1 ") + Text;
+    }
+    for (const Operand &O : Operands) {
+      if (O.Register)
+        Arguments.push_back(O.Register);
+      Text += ", " + (O.Register ? "$" + utostr(Arguments.size()) : O.Literal);
+    }
+    if (Guarded)
+      Arguments.push_back(Sum.getArgOperand(Sum.arg_size() - 1));
+    IRBuilder<> B(&Sum);
+    CallInst *Call =
+        ptx::createAsm(B, Text + ";", {Sum.getType()}, Arguments, Guarded);
+    ptx::setSite(*Call, *ptx::siteOf(Sum));
+    return Call;
+  }
+
+  void fuse(CallInst &Sum, const Product &P) {
+    const ptx::Operation &Op = *Decode(&Sum);
+    const std::string Modifiers = Op.Syntax.mnemonic().substr(3);
+    const auto Negate = [&](const Operand &O) {
+      return Operand{create(Sum, "neg" + Op.Syntax.Modifiers.back().Text.str(),
+                            {O}, false)};
+    };
+    const bool Subtracts = Op.named("sub");
+    const bool Negated = P.Negated != (Subtracts && P.Term == 2);
+    Operand Other = operandOf(Sum, 3 - P.Term);
+    if (Subtracts && P.Term == 1)
+      Other = Negate(Other);
+
+    Value *New = nullptr;
+    if (Decode(P.Call)->named("mul")) {
+      const Operand Left = operandOf(*P.Call, 1);
+      New = create(
+          Sum, "fma.rn" + Modifiers,
+          {Negated ? Negate(Left) : Left, operandOf(*P.Call, 2), Other}, true);
+    } else {
+      // PTX cannot spell this fusion, but ptxas always makes it when the
+      // quotient has one use.
+      Instruction *Quotient = P.Call->clone();
+      Quotient->insertBefore(Sum.getIterator());
+      Quotient->setMetadata(FusedMetadata, MDNode::get(F.getContext(), {}));
+      New = Negated ? create(Sum, "sub" + Modifiers, {Other, {Quotient}}, true)
+                    : create(Sum, "add" + Modifiers, {{Quotient}, Other}, true);
+    }
+    Value *Unused = operandOf(Sum, P.Term).Register;
+    New->takeName(&Sum);
+    Sum.replaceAllUsesWith(New);
+    Sum.eraseFromParent();
+    for (bool More = true; More && Unused->use_empty();) {
+      auto *Dead = cast<CallInst>(Unused);
+      More = Dead != P.Call;
+      Unused = More ? operandOf(*Dead, 1).Register : nullptr;
+      Result.Absorbed += More || Decode(Dead)->named("mul");
+      Dead->eraseFromParent();
+    }
+  }
+
+  void roundToNearest(CallInst &Call) {
+    const auto *Old = cast<InlineAsm>(Call.getCalledOperand());
+    std::string Text = Old->getAsmString().str();
+    Text.insert(Text.find('.', Text.find(Decode(&Call)->Syntax.Name)), ".rn");
+    Call.setCalledOperand(InlineAsm::get(Old->getFunctionType(), Text,
+                                         Old->getConstraintString(), true));
+  }
+
+  Function &F;
+  const MachineCode *Plain;
+  ptx::Decoder Decode;
+  Pinned Result;
+};
+
+} // namespace
+
+Pinned pinRounding(Function &F, const MachineCode *Plain) {
+  return Pinner(F, Plain).run();
+}
+
+} // namespace sdc

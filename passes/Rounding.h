@@ -1,0 +1,31 @@
+// Fixes which products are fused into sums, as the plain build has them.
+#ifndef SDCOPT_PASSES_ROUNDING_H
+#define SDCOPT_PASSES_ROUNDING_H
+
+#include "ptx/Assembler.h"
+
+#include "llvm/IR/Function.h"
+
+namespace sdc {
+
+using MachineCode = llvm::DenseMap<unsigned, ptx::Arithmetic>;
+
+struct Pinned {
+  /// Products that now exist only inside an fma.
+  unsigned Absorbed = 0;
+  /// PTX lines of sums that the plain build fuses only some of the time.
+  std::vector<unsigned> UncertainLines;
+  /// The Site::Index of each sum that had a choice.
+  std::vector<unsigned> Sums;
+};
+
+/// Without Plain, ptxas's usual rules decide.
+Pinned pinRounding(llvm::Function &F, const MachineCode *Plain);
+
+/// An approximate quotient that ptxas is to fuse with its only user. It must be
+/// duplicated together with that user, and never checked.
+bool staysFused(const llvm::Instruction &I);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,41 @@
+// Chooses what to duplicate: a pure function from scores and costs to a set.
+#ifndef SDCOPT_PASSES_SELECTION_H
+#define SDCOPT_PASSES_SELECTION_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <optional>
+#include <vector>
+
+namespace sdc {
+
+struct Candidate {
+  bool Eligible = false;
+  /// The SDCs expected from it, which a twin removes.
+  double Benefit = 0;
+  double Cost = 0;
+  /// Paid if it is chosen and one of Users is not.
+  double CheckCost = 0;
+  llvm::SmallVector<unsigned, 2> Users;
+  /// Paid if it is not chosen and one of Carried is.
+  double CopyCost = 0;
+  llvm::SmallVector<unsigned, 2> Carried;
+  /// The two are chosen together or not at all.
+  std::optional<unsigned> TiedTo;
+};
+
+using Chosen = std::vector<bool>;
+
+/// The largest set that maximises its benefit less Price times its cost. It
+/// never grows as Price rises or a benefit falls.
+Chosen selectAtPrice(llvm::ArrayRef<Candidate> Candidates, double Price);
+
+/// The highest price at which the chosen hold Share of all benefit; else 0.
+double priceForCoverage(llvm::ArrayRef<Candidate> Candidates, double Share);
+
+double coverageOf(llvm::ArrayRef<Candidate> Candidates, const Chosen &Set);
+
+} // namespace sdc
+
+#endif

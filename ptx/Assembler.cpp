@@ -1,0 +1,161 @@
+#include "ptx/Assembler.h"
+
+#include "ptx/Cubin.h"
+#include "support/Files.h"
+#include "support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+
+namespace sdc::ptx {
+
+bool Assembler::relocatable() const {
+  return any_of(Flags, [](StringRef Flag) {
+    return Flag == "-c" || Flag == "--compile-only" || Flag == "-ewp" ||
+           Flag == "--extensible-whole-program";
+  });
+}
+
+unsigned Assembler::registerLimit() const {
+  unsigned Limit = 0;
+  for (size_t I = 0; I < Flags.size(); ++I) {
+    auto [Name, Value] = StringRef(Flags[I]).ltrim('-').split('=');
+    if (Name != "maxrregcount")
+      continue;
+    if (Value.empty() && I + 1 < Flags.size())
+      Value = Flags[I + 1];
+    if (Value.getAsInteger(10, Limit))
+      Limit = 0;
+  }
+  return Limit;
+}
+
+namespace {
+
+/// The module with each instruction on a line of its own, since ptxas maps
+/// machine code to lines and inline assembly puts many on one.
+struct SpreadOut {
+  std::string Text;
+  /// For each of its lines, from 1: the line in the source.
+  std::vector<unsigned> SourceLine{0, 1};
+  DenseMap<unsigned, std::pair<StringRef, unsigned>> InstructionOnLine;
+
+  explicit SpreadOut(const Module &Source) {
+    const char *Copied = Source.Text.begin();
+    const auto CopyUpTo = [&](const char *End) {
+      for (; Copied != End; ++Copied) {
+        Text += *Copied;
+        if (*Copied == '\n')
+          SourceLine.push_back(SourceLine.back() + 1);
+      }
+    };
+    for (const Function &F : Source.Functions) {
+      unsigned Index = 0;
+      for (const Statement &S : F.Body) {
+        if (S.Kind != Statement::Instruction)
+          continue;
+        CopyUpTo(S.Words.front().Text.begin());
+        Text += '\n';
+        SourceLine.push_back(SourceLine.back());
+        InstructionOnLine[SourceLine.size() - 1] = {F.Name, Index++};
+      }
+    }
+    CopyUpTo(Source.Text.rtrim('\0').end());
+  }
+
+  /// Rewrites "ptxas PATH, line 7; error : cause" as "FILE:3: cause".
+  std::string translate(StringRef Messages, StringRef Path,
+                        StringRef File) const {
+    SmallVector<std::string> Lines;
+    for (StringRef Line : split(Messages.trim(), '\n')) {
+      unsigned Number = 0;
+      StringRef Rest = Line.split(Path).second;
+      if (Rest.consume_front(", line ") && !Rest.consumeInteger(10, Number) &&
+          Number < SourceLine.size())
+        Lines.push_back((File + ":" + Twine(SourceLine[Number]) + ": ptxas" +
+                         Rest.ltrim(';'))
+                            .str());
+      else if (!Line.starts_with("ptxas info"))
+        Lines.push_back((File + ": " + Line).str());
+    }
+    return join(Lines, "\n");
+  }
+};
+
+} // namespace
+
+/// These opcodes are the same from sm_75 to sm_120. Reading them here spares
+/// each compile the half second that nvdisasm takes to start.
+static void classify(const char *Encoding, Arithmetic &Into) {
+  switch (support::endian::read16le(Encoding) & 0x1ff) {
+  case 0x20: // FMUL
+  case 0x28: // DMUL
+  case 0x56: // UFMUL
+    Into.Multiplies = true;
+    break;
+  case 0x21: // FADD
+  case 0x29: // DADD
+  case 0x54: // UFADD
+    Into.Adds = true;
+    break;
+  case 0x23: // FFMA
+  case 0x2b: // DFMA
+  case 0x55: // UFFMA
+    Into.Fuses = true;
+    break;
+  default:
+    break;
+  }
+}
+
+static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
+  Assembled Result;
+  for (const Cubin::Symbol &S : Binary.Symbols)
+    if (const unsigned Count =
+            Binary.valueOf(Cubin::Attribute::RegisterCount, S))
+      Result.Registers[S.Name] = Count;
+  if (const Cubin::Section *Constants = Binary.section(".nv.constant3"))
+    Result.ConstantBytes = Constants->Size;
+  for (const LineRange &Range : readLineTable(Binary, PtxLines)) {
+    const auto Found = Input.InstructionOnLine.find(Range.Line);
+    if (Found == Input.InstructionOnLine.end())
+      continue;
+    Arithmetic &Seen = Result.Code[Found->second.first][Found->second.second];
+    for (StringRef Code =
+             Binary.Sections[Range.Section].Data.slice(Range.Begin, Range.End);
+         Code.size() >= MachineInstructionBytes;
+         Code = Code.drop_front(MachineInstructionBytes))
+      classify(Code.data(), Seen);
+  }
+  return Result;
+}
+
+Expected<Assembled> assemble(const Module &Source, const Assembler &How) {
+  SDC_TRY(Scratch, ScratchFolder::create());
+  const SpreadOut Input(Source);
+  const std::string In = Scratch.file("plain.ptx"),
+                    Out = Scratch.file("plain.cubin");
+  SDC_CHECK(writeFile(In, Input.Text));
+  Command Run{{How.Ptxas, "-arch=" + How.Architecture, In, "-o", Out}};
+  append_range(Run.Arguments, How.Flags);
+  // ptxas warns of a repeated flag, and the user may have made warnings fatal.
+  if (none_of(How.Flags, [](StringRef Flag) {
+        return is_contained(
+            {"-lineinfo", "--generate-line-info", "-g", "--device-debug"},
+            Flag);
+      }))
+    Run.Arguments.emplace_back("-lineinfo");
+  SDC_TRY(Ran, capture(Run));
+  if (Ran.Status != 0)
+    return fail(Ran.Errors.empty()
+                    ? Source.File + ": ptxas ended with status " +
+                          itostr(Ran.Status)
+                    : Input.translate(Ran.Errors, In, Source.File));
+  SDC_TRY(Image, readFile(Out));
+  SDC_TRY(Binary, Cubin::read(Image));
+  return describe(Binary, Input);
+}
+
+} // namespace sdc::ptx

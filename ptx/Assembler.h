@@ -1,0 +1,42 @@
+// Asks ptxas what it makes of a module.
+#ifndef SDCOPT_PTX_ASSEMBLER_H
+#define SDCOPT_PTX_ASSEMBLER_H
+
+#include "ptx/Parser.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace sdc::ptx {
+
+struct Assembler {
+  std::string Ptxas;
+  std::string Architecture;
+  std::vector<std::string> Flags;
+
+  /// Whether functions are compiled apart, to be linked later.
+  bool relocatable() const;
+  /// The value of `--maxrregcount`, or 0.
+  unsigned registerLimit() const;
+};
+
+/// The floating-point machine instructions that one PTX instruction became.
+struct Arithmetic {
+  bool Adds = false, Multiplies = false, Fuses = false;
+};
+
+struct Assembled {
+  /// For each kernel, and each function that is compiled apart.
+  llvm::StringMap<unsigned> Registers;
+  /// By function, then by Site::Index. No entry means no machine code.
+  llvm::StringMap<llvm::DenseMap<unsigned, Arithmetic>> Code;
+  uint64_t ConstantBytes = 0;
+};
+
+/// If ptxas refuses the module, the error is its message, with Source's file
+/// and lines.
+llvm::Expected<Assembled> assemble(const Module &Source, const Assembler &How);
+
+} // namespace sdc::ptx
+
+#endif

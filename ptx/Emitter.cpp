@@ -1,0 +1,181 @@
+#include "ptx/Emitter.h"
+
+#include "ptx/Operation.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace sdc::ptx {
+
+// While the back end prints, these stand for the user's '%' and '$'. The ones
+// that remain are the back end's, and get a prefix that nothing clashes with.
+static constexpr char UserPercent = '\x01', UserDollar = '\x02';
+static constexpr StringLiteral Prefix = "sdc_";
+
+// Instruction selection takes more than linear time in a block's length.
+static constexpr unsigned MaxBlockLength = 128;
+
+static const Target &nvptx() {
+  static const Target *Found = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    // Blocks must keep their order, for `.loc` chains and for ptxas to lay
+    // them out as it did. The back end has only global switches for that.
+    for (const char *Switch :
+         {"disable-block-placement", "disable-branch-fold", "disable-cgp",
+          "disable-lsr", "disable-tail-duplicate", "disable-early-taildup",
+          "disable-machine-sink", "disable-machine-licm",
+          "disable-machine-cse"})
+      if (cl::Option *Option = cl::getRegisteredOptions().lookup(Switch))
+        Option->addOccurrence(0, Switch, "true");
+    std::string Problem;
+    return TargetRegistry::lookupTarget(Triple("nvptx64-nvidia-cuda"), Problem);
+  }();
+  return *Found;
+}
+
+static void hideUserNames(llvm::Module &M) {
+  DenseMap<Value *, InlineAsm *> Hidden;
+  for (llvm::Function &F : M)
+    for (BasicBlock &Block : F)
+      for (llvm::Instruction &I : Block) {
+        auto *Call = dyn_cast<CallInst>(&I);
+        if (!Call)
+          continue;
+        const auto *Old = cast<InlineAsm>(Call->getCalledOperand());
+        InlineAsm *&New = Hidden[Call->getCalledOperand()];
+        if (!New) {
+          std::string Text;
+          for (StringRef Rest = Old->getAsmString(); !Rest.empty();) {
+            if (Rest.consume_front("$$")) {
+              Text += UserDollar;
+              continue;
+            }
+            Text += Rest.front() == '%' ? UserPercent : Rest.front();
+            Rest = Rest.drop_front();
+          }
+          New = InlineAsm::get(Old->getFunctionType(), Text,
+                               Old->getConstraintString(), true);
+        }
+        Call->setCalledOperand(New);
+      }
+}
+
+static void splitLongBlocks(llvm::Function &F) {
+  SmallVector<llvm::Instruction *> Cuts;
+  for (BasicBlock &Block : F) {
+    unsigned Length = 0;
+    for (llvm::Instruction &I : Block)
+      if (isa<CallInst>(I) && ++Length % MaxBlockLength == 0)
+        Cuts.push_back(&I);
+  }
+  // From the back, so that each instruction moves once.
+  for (llvm::Instruction *Cut : reverse(Cuts))
+    Cut->getParent()->splitBasicBlock(Cut);
+}
+
+static void appendLine(std::string &Body, StringRef Line) {
+  if (Line.ltrim().starts_with("//") || Line.trim().empty())
+    return;
+  for (const char C : Line) {
+    if (C == UserPercent || C == UserDollar) {
+      Body += C == UserPercent ? '%' : '$';
+      continue;
+    }
+    Body += C;
+    if (C == '%' || C == '$')
+      Body += Prefix;
+  }
+  Body += '\n';
+}
+
+/// What stands between the braces of each function, in the module's order.
+static Expected<std::vector<std::string>> generateBodies(llvm::Module &M) {
+  std::string Problems;
+  raw_string_ostream ProblemStream(Problems);
+  if (verifyModule(M, &ProblemStream))
+    return fail(M.getName() + ": internal error: invalid IR: " + Problems);
+
+  // The back end itself prints only moves and branches, whatever the target.
+  const std::unique_ptr<TargetMachine> Machine(nvptx().createTargetMachine(
+      M.getTargetTriple(), "sm_75", "+ptx63", {}, std::nullopt, std::nullopt,
+      CodeGenOptLevel::Default));
+  M.setDataLayout(Machine->createDataLayout());
+  hideUserNames(M);
+  for (llvm::Function &F : M) {
+    F.setName("function");
+    splitLongBlocks(F);
+  }
+  SmallString<0> Assembly;
+  raw_svector_ostream Out(Assembly);
+  legacy::PassManager Passes;
+  if (Machine->addPassesToEmitFile(Passes, Out, nullptr,
+                                   CodeGenFileType::AssemblyFile))
+    return fail("internal error: the NVPTX back end cannot print PTX");
+  Passes.run(M);
+
+  std::vector<std::string> Bodies;
+  bool Inside = false;
+  for (const StringRef Line : split(Assembly, '\n')) {
+    if (Line == "{")
+      Bodies.emplace_back();
+    if (Line == "{" || Line == "}")
+      Inside = Line == "{";
+    else if (Inside)
+      appendLine(Bodies.back(), Line);
+  }
+  return Bodies;
+}
+
+Expected<std::string> emit(const Module &Source, llvm::Module &Lifted,
+                           const StringMap<unsigned> &RegisterLimits) {
+  StringMap<std::pair<size_t, const llvm::Function *>> Generated;
+  for (const llvm::Function &F : Lifted)
+    Generated.try_emplace(F.getName(), Generated.size(), &F);
+  SDC_TRY(Bodies, generateBodies(Lifted));
+
+  std::string Out;
+  const char *Copied = Source.Text.begin();
+  const auto CopyUpTo = [&](const char *End) {
+    Out.append(Copied, End);
+    Copied = End;
+  };
+  CopyUpTo(Source.PreambleEnd);
+  for (const StringRef Text : moduleText(Lifted, PrologueMetadata))
+    Out += "\n" + Text.str();
+  for (const Function &F : Source.Functions) {
+    const unsigned Limit = RegisterLimits.lookup(F.Name);
+    if (const Tokens Old = F.directive(".maxnreg"); Limit && !Old.empty()) {
+      CopyUpTo(Old.front().Text.begin());
+      Copied = Old.back().Text.end();
+    }
+    CopyUpTo(F.BodyText.begin());
+    if (Limit)
+      Out += ".maxnreg " + utostr(Limit) + "\n";
+    const auto Found = Generated.find(F.Name);
+    if (Found == Generated.end())
+      continue;
+    const auto [Index, IR] = Found->second;
+    Out += ("{\n" + IR->getFnAttribute(HeadAttribute).getValueAsString() +
+            Bodies[Index] +
+            IR->getFnAttribute(TailAttribute).getValueAsString() + "}")
+               .str();
+    Copied = F.BodyText.end();
+  }
+  CopyUpTo(Source.Text.rtrim('\0').end());
+  for (const StringRef Text : moduleText(Lifted, EpilogueMetadata))
+    Out += "\n" + Text.str();
+  return Out;
+}
+
+} // namespace sdc::ptx

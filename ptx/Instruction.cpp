@@ -1,0 +1,81 @@
+#include "ptx/Instruction.h"
+
+using namespace llvm;
+
+namespace sdc::ptx {
+
+bool Instruction::has(StringRef Modifier) const {
+  return any_of(Modifiers, [&](const Token &T) { return T.is(Modifier); });
+}
+
+std::string Instruction::mnemonic() const {
+  std::string Text = Name.str();
+  for (const Token &Modifier : Modifiers)
+    Text += Modifier.Text;
+  return Text;
+}
+
+std::string spell(Tokens Words) {
+  std::string Text;
+  for (const Token &Word : Words) {
+    if (Word.AfterSpace && !Text.empty())
+      Text += ' ';
+    Text += Word.Text;
+  }
+  return Text;
+}
+
+static Error splitOperands(Tokens Words, StringRef File, Instruction &Into) {
+  static constexpr StringRef Opening = "([{", Closing = ")]}";
+  std::string Awaited;
+  size_t Start = 0;
+  for (size_t I = 0; I < Words.size(); ++I) {
+    const Token &Word = Words[I];
+    const char First = Word.Text.front();
+    if (Opening.contains(First)) {
+      Awaited += Closing[Opening.find(First)];
+    } else if (Closing.contains(First)) {
+      if (Awaited.empty() || Awaited.back() != First)
+        return failAt(File, Word.Line,
+                      "unexpected '" + Word.Text + "'; is a ';' missing?");
+      Awaited.pop_back();
+    } else if (First == ',' && Awaited.empty()) {
+      Into.Operands.push_back(Words.slice(Start, I - Start));
+      Start = I + 1;
+    } else if (I > 0 && Word.isIdentifier() &&
+               Words[I - 1].Kind != TokenKind::Punctuation) {
+      return failAt(File, Words[I - 1].Line,
+                    "expected ',' or ';' before '" + Word.Text + "'");
+    }
+  }
+  if (!Awaited.empty())
+    return failAt(File, Words.back().Line,
+                  "expected '" + Twine(Awaited.back()) + "'");
+  Into.Operands.push_back(Words.drop_front(Start));
+  if (any_of(Into.Operands, [](Tokens Operand) { return Operand.empty(); }))
+    return failAt(File, Words.back().Line, "an operand is missing");
+  return Error::success();
+}
+
+Expected<Instruction> parseInstruction(Tokens Words, StringRef File) {
+  Instruction Result;
+  const uint32_t Line = Words.front().Line;
+  if (Words.front().is("@")) {
+    Result.GuardNegated = Words.size() > 1 && Words[1].is("!");
+    Words = Words.drop_front(Result.GuardNegated ? 2 : 1);
+    if (Words.empty() || !Words.front().isIdentifier())
+      return failAt(File, Line, "expected a predicate after '@'");
+    Result.Guard = &Words.consume_front();
+  }
+  if (Words.empty() || !Words.front().isIdentifier())
+    return failAt(File, Line, "expected an instruction");
+  Result.Name = Words.consume_front().Text;
+  Result.Modifiers =
+      Words.take_while([](const Token &T) { return T.isDotWord(); });
+  Words = Words.drop_front(Result.Modifiers.size());
+  if (!Words.empty())
+    SDC_CHECK(splitOperands(Words, File, Result));
+  return Result;
+}
+
+} // namespace sdc::ptx

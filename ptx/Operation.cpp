@@ -1,0 +1,270 @@
+#include "ptx/Operation.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace sdc::ptx {
+
+static constexpr StringLiteral SiteMetadata = "ptx.site";
+
+static std::optional<unsigned> placeholderOf(const Token &Word) {
+  StringRef Text = Word.Text;
+  unsigned Number = 0;
+  if (!Text.consume_front("$") || Text.getAsInteger(10, Number))
+    return std::nullopt;
+  return Number;
+}
+
+std::optional<unsigned> Operation::argumentOf(const Token &Word) const {
+  const std::optional<unsigned> Number = placeholderOf(Word);
+  if (!Number || *Number < Results)
+    return std::nullopt;
+  return *Number - Results;
+}
+
+static bool isAddress(Tokens Operand) { return Operand.back().is("]"); }
+
+const Tokens *Operation::address() const {
+  const Tokens *Found = find_if(Syntax.Operands, isAddress);
+  return Found == Syntax.Operands.end() ? nullptr : Found;
+}
+
+static void decodeModifiers(Operation &Op) {
+  for (const Token &Modifier : Op.Syntax.Modifiers) {
+    if (Op.Memory == Space::Generic)
+      Op.Memory = StringSwitch<Space>(Modifier.Text.split("::").first)
+                      .Case(".global", Space::Global)
+                      .Case(".shared", Space::Shared)
+                      .Case(".local", Space::Local)
+                      .Case(".const", Space::Constant)
+                      .Case(".param", Space::Param)
+                      .Default(Space::Generic);
+    if (Op.Bits)
+      continue;
+    StringRef Type = Modifier.Text.drop_front();
+    const bool IsFloat = Type.consume_front("f") || Type.consume_front("bf") ||
+                         Type.consume_front("tf");
+    if (Type == "pred")
+      Op.Bits = 1;
+    else if ((IsFloat || Type.consume_front("b") || Type.consume_front("u") ||
+              Type.consume_front("s")) &&
+             !Type.consumeInteger(10, Op.Bits))
+      Op.IsFloat = IsFloat;
+  }
+}
+
+static void decodeOperands(Operation &Op, unsigned Arguments) {
+  const Instruction &I = Op.Syntax;
+  Op.Roles.assign(Arguments, Role::Previous);
+  if (I.Guard)
+    if (const auto Argument = Op.argumentOf(*I.Guard))
+      Op.Roles[*Argument] = Role::Guard;
+  for (const Tokens &Operand : I.Operands) {
+    for (const Token &Word : Operand) {
+      if (const auto Argument = Op.argumentOf(Word)) {
+        Role &Its = Op.Roles[*Argument];
+        Its = isAddress(Operand) ? Role::Address : Role::Value;
+        if (Op.Class == OpClass::Texture && Its == Role::Address)
+          Its = &Word == &Operand[1] ? Role::Handle : Role::Value;
+        if (Op.Class == OpClass::Exchange && I.has(".sync") &&
+            !Op.named("movmatrix") && &Operand == &I.Operands.back())
+          Its = Role::Handle;
+      } else if (Word.isIdentifier() && !placeholderOf(Word) && !Word.is("_") &&
+                 !Word.is("WARP_SZ")) {
+        // A call's first parenthesis holds its results, not its callee.
+        if (Op.Symbol.empty() && !Operand.front().is("(")) {
+          Op.Symbol = Word.Text.str();
+          Op.Special = specialKindOf(Word.Text);
+        }
+      }
+    }
+  }
+}
+
+static StringRef whyNotRepeatable(const Operation &Op, bool Held) {
+  const Instruction &I = Op.Syntax;
+  if (Op.Class == OpClass::Unknown)
+    return "unknown opcode";
+  if (I.has(".cc") || Op.named("addc") || Op.named("subc") || Op.named("madc"))
+    return "carry chain";
+  if (Op.Class == OpClass::Atomic)
+    return "atomic";
+  if (Op.Row->is(Asynchronous))
+    return "asynchronous";
+  if (Op.Special == SpecialKind::Volatile || !Op.Row->is(Repeatable))
+    return "side effect or varying result";
+  if (Op.Row->is(Collective) && !I.has(".sync"))
+    return "side effect or varying result";
+  for (const StringRef Order :
+       {".volatile", ".relaxed", ".acquire", ".mmio", ".cv", ".lu"})
+    if (I.has(Order))
+      return "synchronising load";
+  if (Held)
+    return "register that stays in PTX";
+  return "";
+}
+
+static void estimateCost(Operation &Op) {
+  const Instruction &I = Op.Syntax;
+  float Size = Op.Row->Size, Slots = Op.Row->Slots;
+  const bool Arithmetic = Op.Class < OpClass::SpecialRegister;
+  if (Op.Class == OpClass::SpecialRegister) {
+    Size = Op.Special == SpecialKind::Uniform ? 0.5F : 1;
+    Slots = 3;
+  } else if (Op.Class == OpClass::Load &&
+             (Op.Memory == Space::Param ||
+              (Op.Memory == Space::Constant && Op.Roles.empty()))) {
+    // Often an operand of its user, or a load for the whole warp.
+    Size = 0.5F;
+  } else if (I.has(".approx") || I.has(".full")) {
+    Size = I.has(".ftz") ? std::min(Size, 1.5F) : std::min(Size, 4.0F);
+  } else if (Arithmetic && Op.Bits == 64) {
+    if (Op.IsFloat)
+      Slots *= 2;
+    else if (Op.Class != OpClass::Convert)
+      Size *= Op.Class == OpClass::Multiply ? 3 : 1.5F;
+  } else if (I.has(".wide")) {
+    // It usually merges with the addition that follows.
+    Size = 0.4F;
+  }
+  Op.Size = Size;
+  Op.Cost = Size * Slots;
+}
+
+static std::unique_ptr<Operation> decode(const CallInst &Call) {
+  const StringRef Text =
+      cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
+  auto Op = std::make_unique<Operation>();
+  Op->Storage = cantFail(tokenize(Text, ""));
+  // Drop the semicolon and the end.
+  Op->Syntax = cantFail(parseInstruction(Tokens(Op->Storage).drop_back(2), ""));
+  Op->Row = &opcodeOf(Op->Syntax);
+  Op->Class = Op->Row->Class;
+  Type *Result = Call.getType();
+  Op->Results = Result->isStructTy() ? Result->getStructNumElements()
+                                     : !Result->isVoidTy();
+  decodeModifiers(*Op);
+  decodeOperands(*Op, Call.arg_size());
+  if (Op->Special != SpecialKind::NotSpecial && Op->named("mov"))
+    Op->Class = OpClass::SpecialRegister;
+  Op->NotRepeatable = whyNotRepeatable(*Op, Text.ends_with(HeldSuffix));
+  estimateCost(*Op);
+  return Op;
+}
+
+const Operation *Decoder::operator()(const Value *V) {
+  const auto *Call = dyn_cast<CallInst>(V);
+  if (!Call || !Call->isInlineAsm() || !siteOf(*Call))
+    return nullptr;
+  std::unique_ptr<Operation> &Op = Known[Call->getCalledOperand()];
+  if (!Op)
+    Op = decode(*Call);
+  return Op.get();
+}
+
+void setSite(llvm::Instruction &I, Site Where) {
+  LLVMContext &Context = I.getContext();
+  const auto Number = [&](unsigned N) {
+    return ConstantAsMetadata::get(
+        ConstantInt::get(Type::getInt32Ty(Context), N));
+  };
+  I.setMetadata(SiteMetadata, MDNode::get(Context, {Number(Where.Index),
+                                                    Number(Where.Line)}));
+}
+
+std::optional<Site> siteOf(const llvm::Instruction &I) {
+  const MDNode *Node = I.getMetadata(SiteMetadata);
+  if (!Node)
+    return std::nullopt;
+  const auto Number = [&](unsigned N) -> unsigned {
+    return mdconst::extract<ConstantInt>(Node->getOperand(N))->getZExtValue();
+  };
+  return Site{Number(0), Number(1)};
+}
+
+bool isMarker(const llvm::Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || !Call->isInlineAsm())
+    return false;
+  const StringRef Text =
+      cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
+  return Text.starts_with(".") || Text.ends_with(":");
+}
+
+static char constraintFor(const Type *T) {
+  switch (T->getIntegerBitWidth()) {
+  case 1:
+    return 'b';
+  case 16:
+    return 'h';
+  case 32:
+    return 'r';
+  default:
+    return 'l';
+  }
+}
+
+CallInst *createAsm(IRBuilderBase &B, const Twine &Text,
+                    ArrayRef<Type *> Results, ArrayRef<Value *> Arguments,
+                    unsigned Tied) {
+  SmallVector<std::string> Constraints;
+  SmallVector<Type *> Parameters;
+  for (const Type *Result : Results)
+    Constraints.push_back({'=', constraintFor(Result)});
+  const size_t FirstTied = Arguments.size() - Tied;
+  for (const auto [Index, Argument] : enumerate(Arguments)) {
+    Parameters.push_back(Argument->getType());
+    Constraints.push_back(Index >= FirstTied
+                              ? utostr(Index - FirstTied)
+                              : std::string{constraintFor(Parameters.back())});
+  }
+  Type *Returned = B.getVoidTy();
+  if (Results.size() == 1)
+    Returned = Results.front();
+  else if (!Results.empty())
+    Returned = StructType::get(B.getContext(), Results);
+  CallInst *Call = B.CreateCall(
+      InlineAsm::get(FunctionType::get(Returned, Parameters, false), Text.str(),
+                     join(Constraints, ","), /*hasSideEffects=*/true),
+      Arguments);
+  Call->setConvergent();
+  return Call;
+}
+
+SmallVector<Value *> unpackResults(IRBuilderBase &B, CallInst *Call) {
+  SmallVector<Value *> Results;
+  if (const auto *Several = dyn_cast<StructType>(Call->getType()))
+    for (unsigned I = 0; I < Several->getNumElements(); ++I)
+      Results.push_back(B.CreateExtractValue(Call, I));
+  else if (!Call->getType()->isVoidTy())
+    Results.push_back(Call);
+  return Results;
+}
+
+std::string escapeAsm(StringRef Text) {
+  std::string Escaped;
+  for (const char C : Text)
+    Escaped.append(C == '$' ? 2 : 1, C);
+  return Escaped;
+}
+
+std::string unescapeAsm(StringRef Text) { return join(split(Text, "$$"), "$"); }
+
+void appendModuleText(llvm::Module &M, StringRef Metadata, StringRef Text) {
+  M.getOrInsertNamedMetadata(Metadata)->addOperand(
+      MDNode::get(M.getContext(), MDString::get(M.getContext(), Text)));
+}
+
+SmallVector<StringRef> moduleText(const llvm::Module &M, StringRef Metadata) {
+  SmallVector<StringRef> Texts;
+  if (const NamedMDNode *List = M.getNamedMetadata(Metadata))
+    for (const MDNode *Node : List->operands())
+      Texts.push_back(cast<MDString>(Node->getOperand(0))->getString());
+  return Texts;
+}
+
+} // namespace sdc::ptx

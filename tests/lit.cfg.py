@@ -1,0 +1,51 @@
+# ruff: noqa: F821
+"""End-to-end tests: each file's RUN lines are run by bash."""
+
+import ctypes
+import os
+import shutil
+
+import lit.formats
+
+
+def first_gpu():
+    """Gives the first GPU's architecture, such as "sm_90", or None."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceComputeCapability(
+        ctypes.byref(major), ctypes.byref(minor), 0
+    ):
+        return None
+    return f"sm_{major.value}{minor.value}"
+
+
+config.name = "sdcopt"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test", ".cu", ".ptx"]
+config.excludes = ["Inputs", "programs", "unit"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_root, "tests")
+
+path = os.pathsep.join(
+    [os.path.join(config.build_root, "bin"), *config.tool_folders, os.environ["PATH"]]
+)
+config.environment["PATH"] = path
+if "CUDA_VISIBLE_DEVICES" in os.environ:
+    config.environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
+
+config.substitutions += [
+    ("%root", os.path.dirname(config.test_source_root)),
+    ("%plugin", os.path.join(config.build_root, "lib", "libSdcPasses.so")),
+]
+
+gpu = first_gpu()
+if gpu:
+    config.available_features.update({"gpu", "gpu-" + gpu})
+else:
+    config.available_features.add("no-gpu")
+    lit_config.note("no GPU was found: the tests that need one are skipped")
+if shutil.which("clang++", path=path):
+    config.available_features.add("clang")

@@ -1,0 +1,24 @@
+// Each group of sdctool's commands declares its arguments and what it runs.
+#ifndef SDCOPT_TOOLS_SDCTOOL_COMMANDS_H
+#define SDCOPT_TOOLS_SDCTOOL_COMMANDS_H
+
+#include "support/Error.h"
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+namespace sdc {
+
+struct Subcommand {
+  CLI::App *Arguments;
+  std::function<llvm::Error()> Run;
+};
+
+Subcommand addHarden(CLI::App &App);
+Subcommand addLift(CLI::App &App);
+Subcommand addFeatures(CLI::App &App);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,30 @@
+#include "tools/sdctool/Commands.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace sdc;
+
+int main(int Count, char **Arguments) {
+  CLI::App App("Hardens PTX, injects faults and trains models for sdcopt.",
+               "sdctool");
+  App.set_version_flag("--version", "sdctool " SDCOPT_VERSION);
+  App.require_subcommand(1);
+  const Subcommand Commands[] = {addHarden(App), addLift(App),
+                                 addFeatures(App)};
+  try {
+    App.parse(Count, Arguments);
+  } catch (const CLI::ParseError &Problem) {
+    return App.exit(Problem) == 0 ? 0 : 2;
+  }
+  for (const Subcommand &Command : Commands) {
+    if (!Command.Arguments->parsed())
+      continue;
+    if (llvm::Error Failure = Command.Run()) {
+      llvm::outs().flush();
+      llvm::errs() << "sdctool: error: " << toString(std::move(Failure))
+                   << '\n';
+      return 1;
+    }
+  }
+  return 0;
+}

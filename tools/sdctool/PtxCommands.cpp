@@ -1,0 +1,90 @@
+// harden, lift and features: one PTX file in, one file out.
+#include "passes/FeatureTable.h"
+#include "passes/Harden.h"
+#include "support/Files.h"
+#include "support/Toolkit.h"
+#include "tools/sdctool/Commands.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+using Conversion = std::function<Expected<std::string>(
+    StringRef Ptx, const std::string &File)>;
+
+static Subcommand addConversion(CLI::App &App, const std::string &Name,
+                                const std::string &Help,
+                                const Conversion &Convert) {
+  CLI::App *Command = App.add_subcommand(Name, Help);
+  auto Paths = std::make_shared<std::pair<std::string, std::string>>("", "-");
+  Command->add_option("input", Paths->first, "A PTX file")->required();
+  Command->add_option("-o,--output", Paths->second,
+                      "Where to write (default: standard output)");
+  return {Command, [=]() -> Error {
+            SDC_TRY(Ptx, readFile(Paths->first));
+            SDC_TRY(Converted, Convert(Ptx, Paths->first));
+            return writeFile(Paths->second, Converted);
+          }};
+}
+
+Subcommand addLift(CLI::App &App) {
+  return addConversion(App, "lift", "Print the IR that the passes see",
+                       liftToText);
+}
+
+Subcommand addFeatures(CLI::App &App) {
+  return addConversion(
+      App, "features", "Write each instruction's features as CSV",
+      [](StringRef Ptx, const std::string &File) -> Expected<std::string> {
+        SDC_TRY(Rows, extractFeatures(Ptx, File));
+        return formatFeatures(Rows);
+      });
+}
+
+Subcommand addHarden(CLI::App &App) {
+  auto Options = std::make_shared<HardenOptions>();
+  auto Build = std::make_shared<BuildContext>();
+  const Subcommand Harden = addConversion(
+      App, "harden", "Harden a PTX module",
+      [=](StringRef Ptx, const std::string &File) -> Expected<std::string> {
+        Build->PtxName = Build->SourceName = File;
+        if (Build->Ptxas.empty()) {
+          SDC_TRY(Found, findCudaTool("ptxas"));
+          Build->Ptxas = Found;
+        }
+        SDC_TRY(Result, harden(Ptx, *Options, *Build));
+        for (const std::string &Warning : Result.Warnings)
+          errs() << "sdctool: warning: " << Warning << '\n';
+        if (!Options->ReportPath.empty())
+          SDC_CHECK(
+              writeFile(Options->ReportPath, formatReport(Result.Functions)));
+        return std::move(Result.Ptx);
+      });
+  CLI::App &Command = *Harden.Arguments;
+  for (const HardenFlag &Flag : hardenFlags()) {
+    const std::string Name = "--" + Flag.Name.str();
+    Command.add_option(Name)
+        ->description(Flag.Help.str())
+        ->type_name(Flag.Placeholder.str())
+        ->take_all()
+        ->each([=, &Flag](const std::string &Value) {
+          if (Error Failure = Flag.Apply(*Options, Value))
+            throw CLI::ValidationError(toString(std::move(Failure)));
+        });
+  }
+  Command
+      .add_option("--arch", Build->Architectures,
+                  "The GPU to assemble for (default: the module's .target)")
+      ->allow_extra_args(false);
+  Command.add_option("--ptxas", Build->Ptxas,
+                     "The ptxas that will assemble it");
+  Command
+      .add_option("--ptxas-flag", Build->PtxasFlags,
+                  "A flag that ptxas will get, as in --ptxas-flag=-O2")
+      ->allow_extra_args(false);
+  return Harden;
+}
+
+} // namespace sdc
