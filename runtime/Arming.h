@@ -21,12 +21,12 @@ struct Arming {
   sys::Mutex Turn;
 };
 
-SDCOPT_HOT Arming &arming() {
+SDCOPT_FUNCTION Arming &arming() {
   static Arming Only;
   return Only;
 }
 
-SDCOPT_HOT const void *mailboxOf(ContextId Context) {
+SDCOPT_FUNCTION const void *mailboxOf(ContextId Context) {
   const void *Address = arming().Mailboxes.find(nullptr, Context);
   if (Address)
     return Address;
@@ -44,8 +44,8 @@ SDCOPT_HOT const void *mailboxOf(ContextId Context) {
 
 /// Writes to a module's variable, on a stream that neither waits for the
 /// program's work nor joins its capture.
-SDCOPT_COLD void writeToDevice(char *To, const void *From,
-                               unsigned long Bytes) {
+SDCOPT_FUNCTION void writeToDevice(char *To, const void *From,
+                                   unsigned long Bytes) {
   void *Stream = nullptr;
   if (armingFailed("cuStreamCreate",
                    driver().CreateStream(&Stream, NonBlockingStream)))
@@ -57,7 +57,7 @@ SDCOPT_COLD void writeToDevice(char *To, const void *From,
 }
 
 /// Null if the module lacks the variable, as one that is not hardened does.
-SDCOPT_COLD char *findVariable(void *Module, const char *Name) {
+SDCOPT_FUNCTION char *findVariable(void *Module, const char *Name) {
   char *Address = nullptr;
   unsigned long Bytes = 0;
   const int Status = driver().GetGlobal(&Address, &Bytes, Module, Name);
@@ -66,7 +66,7 @@ SDCOPT_COLD char *findVariable(void *Module, const char *Name) {
              : Address;
 }
 
-SDCOPT_HOT void armModule(void *Module, ContextId Context) {
+SDCOPT_FUNCTION void armModule(void *Module, ContextId Context) {
   char *Variable = findVariable(Module, SDCOPT_MAILBOX_SYMBOL);
   const void *Address = Variable ? mailboxOf(Context) : nullptr;
   if (!Address)
@@ -79,7 +79,7 @@ SDCOPT_HOT void armModule(void *Module, ContextId Context) {
     writeToDevice(Words + sizeof Wrong, &Wrong, sizeof Wrong);
 }
 
-SDCOPT_HOT void armFunction(const void *Kernel, void *Function) {
+SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function) {
   ContextId Context = 0;
   if (armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
     return;
@@ -97,7 +97,7 @@ SDCOPT_HOT void armFunction(const void *Kernel, void *Function) {
 
 /// The host function that a launch names, directly or by a handle. Null for a
 /// handle of unknown origin: asking CUDA about it could set the last error.
-SDCOPT_HOT const void *hostFunctionOf(const void *Kernel) {
+SDCOPT_FUNCTION const void *hostFunctionOf(const void *Kernel) {
   const void *const Unknown = &arming();
   const void *Symbol = arming().Symbols.find(Kernel, 0);
   if (!Symbol) {
@@ -108,7 +108,7 @@ SDCOPT_HOT const void *hostFunctionOf(const void *Kernel) {
   return Symbol == Unknown ? nullptr : Symbol;
 }
 
-SDCOPT_HOT void armHostFunction(const void *Kernel, const void *Symbol) {
+SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol) {
   sys::lock(&arming().Turn);
   const char *Missing = loadDriver();
   sys::unlock(&arming().Turn);
@@ -129,7 +129,7 @@ SDCOPT_HOT void armHostFunction(const void *Kernel, const void *Symbol) {
     driver().SwapCaptureMode(&Mode);
 }
 
-SDCOPT_COLD void armNewKernel(const void *Kernel) {
+SDCOPT_FUNCTION void armNewKernel(const void *Kernel) {
   const int ErrorBefore = *sys::errorNumber();
   if (const void *Symbol = hostFunctionOf(Kernel))
     armHostFunction(Kernel, Symbol);
@@ -137,7 +137,7 @@ SDCOPT_COLD void armNewKernel(const void *Kernel) {
 }
 
 /// Runs before every launch.
-SDCOPT_HOT __attribute__((noinline)) void armKernel(const void *Kernel) {
+SDCOPT_FUNCTION void armKernel(const void *Kernel) {
   ContextId Context = 0;
   if (driverIsLoaded() && driver().GetContextId(nullptr, &Context) == 0 &&
       arming().Seen.find(Kernel, Context))
@@ -145,7 +145,7 @@ SDCOPT_HOT __attribute__((noinline)) void armKernel(const void *Kernel) {
   armNewKernel(Kernel);
 }
 
-SDCOPT_HOT void rememberHandle(const void *Handle, const void *Symbol) {
+SDCOPT_FUNCTION void rememberHandle(const void *Handle, const void *Symbol) {
   if (arming().Symbols.find(Handle, 0) != Symbol)
     arming().Symbols.add(Handle, 0, Symbol);
 }

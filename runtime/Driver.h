@@ -41,23 +41,24 @@ struct Driver {
   bool Loaded;
 };
 
-SDCOPT_HOT Driver &driver() {
+SDCOPT_FUNCTION Driver &driver() {
   static Driver Only;
   return Only;
 }
 
-SDCOPT_HOT bool driverIsLoaded() {
+SDCOPT_FUNCTION bool driverIsLoaded() {
   return __atomic_load_n(&driver().Loaded, __ATOMIC_ACQUIRE);
 }
 
-SDCOPT_COLD bool findDriverCall(void *Library, const char *Name, void *Member) {
+SDCOPT_FUNCTION bool findDriverCall(void *Library, const char *Name,
+                                    void *Member) {
   void *Address = sys::findSymbol(Library, Name);
   __builtin_memcpy(Member, static_cast<void *>(&Address), sizeof Address);
   return Address != nullptr;
 }
 
 /// Fills driver(), or returns the name of what is missing. Callers take turns.
-SDCOPT_HOT const char *loadDriver() {
+SDCOPT_FUNCTION const char *loadDriver() {
   if (driverIsLoaded())
     return nullptr;
   void *Library = sys::openLibrary("libcuda.so.1", sys::BindLazily);

@@ -9,7 +9,7 @@
 namespace sdcopt_runtime_v1 {
 
 /// One write for each message keeps the ranks of a job from interleaving.
-SDCOPT_COLD void printMessage(const char *Text) {
+SDCOPT_FUNCTION void printMessage(const char *Text) {
   for (unsigned long Left = __builtin_strlen(Text); Left;) {
     const long Written = sys::writeBytes(sys::StandardError, Text, Left);
     if (Written > 0) {
@@ -21,8 +21,8 @@ SDCOPT_COLD void printMessage(const char *Text) {
   }
 }
 
-SDCOPT_COLD void printDetection(const Mailbox &Box, bool IsFull,
-                                bool SelfTest) {
+SDCOPT_FUNCTION void printDetection(const Mailbox &Box, bool IsFull,
+                                    bool SelfTest) {
   const char *Note = SelfTest ? " (self-test, forced by SDC_SELFTEST=1)" : "";
   // The device that wrote the text is faulty, so its zeros may be missing.
   char Kernel[MailboxTextBytes + 2] = {};
@@ -46,7 +46,7 @@ SDCOPT_COLD void printDetection(const Mailbox &Box, bool IsFull,
 }
 
 /// Whether Call, which returned Status, failed. The first failure is printed.
-SDCOPT_COLD bool armingFailed(const char *Call, int Status) {
+SDCOPT_FUNCTION bool armingFailed(const char *Call, int Status) {
   static bool Printed;
   if (Status && !__atomic_exchange_n(&Printed, true, __ATOMIC_RELAXED)) {
     char Text[256];

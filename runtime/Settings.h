@@ -14,7 +14,7 @@ struct Settings {
 };
 
 /// The variable's value, if it is a whole number from 1 to Most.
-SDCOPT_COLD int readNumber(const char *Variable, int Most, int Otherwise) {
+SDCOPT_FUNCTION int readNumber(const char *Variable, int Most, int Otherwise) {
   const char *Text = sys::environment(Variable);
   if (!Text)
     return Otherwise;
@@ -24,7 +24,7 @@ SDCOPT_COLD int readNumber(const char *Variable, int Most, int Otherwise) {
                                            : static_cast<int>(Value);
 }
 
-SDCOPT_HOT Settings readSettings() {
+SDCOPT_FUNCTION Settings readSettings() {
   const Settings Read = {readNumber("SDC_EXIT_CODE", 255, DefaultExitCode),
                          readNumber("SDC_SELFTEST", 1, 0) == 1};
   return Read;

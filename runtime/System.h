@@ -4,10 +4,18 @@
 #ifndef SDCOPT_RUNTIME_SYSTEM_H
 #define SDCOPT_RUNTIME_SYSTEM_H
 
-/// Each program or shared library may hold its own static CUDA runtime, which
-/// knows only its own kernels, so none may borrow another's copy of ours.
-#define SDCOPT_HOT inline __attribute__((visibility("hidden")))
-#define SDCOPT_COLD SDCOPT_HOT __attribute__((cold, noinline))
+// Optimising the runtime in every unit would add a tenth to a small compile,
+// and save a launch only nanoseconds.
+#ifdef __clang__
+#define SDCOPT_UNOPTIMISED optnone
+#else
+#define SDCOPT_UNOPTIMISED optimize("O0")
+#endif
+
+/// Hidden, since each program or shared library may hold its own static CUDA
+/// runtime, which knows only its own kernels.
+#define SDCOPT_FUNCTION                                                        \
+  inline __attribute__((visibility("hidden"), SDCOPT_UNOPTIMISED))
 
 #define SDCOPT_LIBC(Name) __asm__(#Name) __attribute__((visibility("default")))
 /// Before glibc 2.34 these live in libdl and libpthread, which CUDA loads but

@@ -20,13 +20,13 @@ struct Table {
   enum { BucketBits = 9 };
   Entry *Buckets[1 << BucketBits];
 
-  SDCOPT_HOT Entry **bucket(const void *Key) {
+  SDCOPT_FUNCTION Entry **bucket(const void *Key) {
     const unsigned long Mixed =
         reinterpret_cast<unsigned long>(Key) * 0x9e3779b97f4a7c15UL;
     return &Buckets[Mixed >> (64 - BucketBits)];
   }
 
-  SDCOPT_HOT const void *find(const void *Key, ContextId Context) {
+  SDCOPT_FUNCTION const void *find(const void *Key, ContextId Context) {
     const Entry *At = __atomic_load_n(bucket(Key), __ATOMIC_ACQUIRE);
     for (; At; At = At->Next)
       if (At->Key == Key && At->Context == Context)
@@ -35,7 +35,8 @@ struct Table {
   }
 
   /// Without memory nothing is added, and the caller's work is done again.
-  SDCOPT_COLD void add(const void *Key, ContextId Context, const void *Value) {
+  SDCOPT_FUNCTION void add(const void *Key, ContextId Context,
+                           const void *Value) {
     Entry *Added = static_cast<Entry *>(__builtin_malloc(sizeof(Entry)));
     if (!Added)
       return;

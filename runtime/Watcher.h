@@ -24,16 +24,16 @@ struct Watcher {
   bool Reporting;
 };
 
-SDCOPT_HOT Watcher &watcher() {
+SDCOPT_FUNCTION Watcher &watcher() {
   static Watcher Only;
   return Only;
 }
 
-SDCOPT_HOT unsigned stateOf(const Mailbox &Box) {
+SDCOPT_FUNCTION unsigned stateOf(const Mailbox &Box) {
   return __atomic_load_n(&Box.State, __ATOMIC_ACQUIRE);
 }
 
-SDCOPT_HOT void reportAndExit(const Mailbox &Box) {
+SDCOPT_FUNCTION void reportAndExit(const Mailbox &Box) {
   // An exiting thread that comes second must not outrun the report.
   while (__atomic_exchange_n(&watcher().Reporting, true, __ATOMIC_ACQUIRE))
     sys::sleepMicroseconds(PollMicroseconds);
@@ -44,35 +44,35 @@ SDCOPT_HOT void reportAndExit(const Mailbox &Box) {
   sys::exitNow(watcher().Wanted.ExitCode);
 }
 
-SDCOPT_COLD void pollMailboxes() {
+SDCOPT_FUNCTION void pollMailboxes() {
   const WatchedPage *Page = __atomic_load_n(&watcher().Pages, __ATOMIC_ACQUIRE);
   for (; Page; Page = Page->Next)
     if (stateOf(Page->Box) != MailboxEmpty)
       reportAndExit(Page->Box);
 }
 
-SDCOPT_COLD void *pollForever(void *) {
+SDCOPT_FUNCTION void *pollForever(void *) {
   for (;;) {
     pollMailboxes();
     sys::sleepMicroseconds(PollMicroseconds);
   }
 }
 
-SDCOPT_COLD void pollAtExit() {
+SDCOPT_FUNCTION void pollAtExit() {
   // The driver keeps pinned pages out of a forked child.
   if (sys::processId() == watcher().Owner)
     pollMailboxes();
 }
 
 /// Keeps dlclose from unmapping the code that the thread runs.
-SDCOPT_HOT void pinThisLibrary() {
+SDCOPT_FUNCTION void pinThisLibrary() {
   sys::Image Self;
   if (sys::findImage(reinterpret_cast<void *>(&pollForever), &Self))
     sys::openLibrary(Self.File,
                      sys::BindLazily | sys::OnlyIfLoaded | sys::NeverUnload);
 }
 
-SDCOPT_HOT bool startWatching() {
+SDCOPT_FUNCTION bool startWatching() {
   watcher().Wanted = readSettings();
   pinThisLibrary();
   // The thread inherits the mask, and so takes none of the program's signals.
@@ -90,7 +90,7 @@ SDCOPT_HOT bool startWatching() {
 }
 
 /// A new, watched mailbox, or null. Callers take turns.
-SDCOPT_HOT Mailbox *openMailbox() {
+SDCOPT_FUNCTION Mailbox *openMailbox() {
   if (!watcher().Owner && !startWatching())
     return nullptr;
   void *Memory = sys::mapMemory(nullptr, sizeof(WatchedPage), sys::ReadAndWrite,
