@@ -1,7 +1,6 @@
 #include "driver/Compile.h"
 
 #include "driver/HookedNvcc.h"
-#include "driver/Links.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
 #include "driver/Supervisor.h"
@@ -66,7 +65,7 @@ static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
   std::vector<FunctionReport> Functions;
   for (const Outcome &Done : Outcomes)
     append_range(Functions, Done.Functions);
-  return writeFile(followLinks(Work.Options.ReportPath),
+  return writeFile(Work.Options.ReportPath,
                    formatReport(Functions));
 }
 

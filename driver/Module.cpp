@@ -1,6 +1,5 @@
 #include "driver/Module.h"
 
-#include "driver/Links.h"
 #include "passes/Harden.h"
 #include "support/Files.h"
 #include "support/Process.h"
@@ -15,7 +14,7 @@ static Error hardenInto(const Job &Work, const ModuleFiles &Files,
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);
-  return writeFile(followLinks(Files.Hardened), Result.Ptx);
+  return writeFile(Files.Hardened, Result.Ptx);
 }
 
 /// What ptxas would have said in a plain build, if it rejects the module.

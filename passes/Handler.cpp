@@ -25,7 +25,7 @@ static_assert(offsetof(Mailbox, State) == 4 && offsetof(Mailbox, Block) == 8 &&
 // prints the same facts and stops the kernel. The function must seem able to
 // return: ptxas 13.0 gives one that cannot a size that nvdisasm rejects.
 static constexpr StringLiteral Definition = R"(
-.func )" SDCOPT_HANDLER_SYMBOL R"((.param .b64 text)
+.func )" SDCOPT_HANDLER_SYMBOL R"((.param .b64 text, .param .b64 box)
 {
 	.reg .pred %p, %first;
 	.reg .b32 %word, %zeros;
@@ -33,7 +33,7 @@ static constexpr StringLiteral Definition = R"(
 	ld.param.u64 %text, [text];
 	setp.eq.u64 %p, %text, 0;
 	@%p bra DONE;
-	ld.volatile.global.u64 %box, [)" SDCOPT_MAILBOX_SYMBOL R"(];
+	ld.param.u64 %box, [box];
 	setp.eq.u64 %p, %box, 0;
 	@%p bra PRINT;
 	atom.global.exch.b32 %word, [__sdcopt_claimed], 1;
@@ -114,7 +114,7 @@ Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
     for (const std::string &Line :
          {".weak " + Space.str() + " .align 8 .b32 " SDCOPT_WORDS_SYMBOL "[2];",
           {".weak .global .align 8 .b64 " SDCOPT_MAILBOX_SYMBOL ";"},
-          {".func " SDCOPT_HANDLER_SYMBOL "(.param .b64 text);"}})
+          {".func " SDCOPT_HANDLER_SYMBOL "(.param .b64 text, .param .b64 box);"}})
       ptx::appendModuleText(M, ptx::PrologueMetadata, Line);
     for (const std::string &Text :
          {Options.DeclaresAssert ? "" : AssertDeclaration.str(),
@@ -144,12 +144,17 @@ std::string Handler::addName(StringRef Kernel) {
   return Variable;
 }
 
+// The caller, not the handler, reads the mailbox's address. ptxas loads the
+// descriptor that global accesses need where all of them are dominated. This one
+// moves that point up to the entry; under a bounds test, which no longer ends in
+// a plain exit, the descriptor would cost two instructions at every access.
 void Handler::call(IRBuilderBase &B, StringRef NameVariable) {
   ptx::createAsm(B,
-                 "{ .reg .b64 %name; .param .b64 text; mov.u64 %name, " +
-                     NameVariable +
-                     "; st.param.b64 [text], %name; call " SDCOPT_HANDLER_SYMBOL
-                     ", (text); }",
+                 "{ .reg .b64 %name, %box; .param .b64 text; .param .b64 box; "
+                 "ld.global.u64 %box, [" SDCOPT_MAILBOX_SYMBOL "]; "
+                 "mov.u64 %name, " + NameVariable +
+                     "; st.param.b64 [text], %name; st.param.b64 [box], %box; "
+                     "call " SDCOPT_HANDLER_SYMBOL ", (text, box); }",
                  {}, {});
 }
 

@@ -88,27 +88,37 @@ void Signature::testBefore(Instruction &Exit) {
   Handler::call(B, NameVariable);
 }
 
-/// Gives each path into a block that only returns a return of its own. Else
-/// ptxas would hold early leavers back, to run the one test together.
+/// Gives each path into a block that only returns a return of its own. With one
+/// test for all, ptxas would hold early leavers back there, while the rest of
+/// their warp waits at a barrier for them to have left.
 static void separateReturns(Function &F) {
-  constexpr unsigned MostPaths = 8;
-  for (BasicBlock &Block : F) {
-    if (!isa<ReturnInst>(firstFreePoint(Block)) ||
-        Block.hasNPredecessorsOrMore(MostPaths + 1))
+  SmallVector<BasicBlock *> Work(make_pointer_range(F));
+  while (!Work.empty()) {
+    BasicBlock *Block = Work.pop_back_val();
+    if (!isa<ReturnInst>(firstFreePoint(*Block)))
       continue;
-    for (BasicBlock *From : to_vector(predecessors(&Block))) {
-      if (!From->getSingleSuccessor() || !isa<BranchInst>(From->back()) ||
-          From == Block.getPrevNode() || Block.getSinglePredecessor())
+    for (BasicBlock *From : to_vector(predecessors(Block))) {
+      Instruction *Branch = From->getTerminator();
+      if (Block->getUniquePredecessor() || !is_contained(successors(From), Block))
         continue;
-      Block.removePredecessor(From);
-      From->back().eraseFromParent();
-      ReturnInst::Create(F.getContext(), From);
+      for (PHINode &Phi : Block->phis())
+        Phi.removeIncomingValueIf(
+            [&](unsigned Index) { return Phi.getIncomingBlock(Index) == From; });
+      if (From->getUniqueSuccessor()) {
+        ReplaceInstWithInst(Branch, ReturnInst::Create(F.getContext()));
+        Work.push_back(From);
+      } else {
+        BasicBlock *Own = BasicBlock::Create(F.getContext(), "return", &F);
+        ReturnInst::Create(F.getContext(), Own);
+        Branch->replaceSuccessorWith(Block, Own);
+      }
     }
   }
 }
 
 void Signature::finish(ArrayRef<Instruction *> Exits) {
-  separateReturns(F);
+  if (F.hasFnAttribute(ptx::KernelAttribute))
+    separateReturns(F);
   SmallVector<Instruction *> Tested(Exits);
   for (BasicBlock &Block : F)
     if (isa<ReturnInst>(Block.back()))

@@ -37,7 +37,11 @@ static std::error_code replaceFile(const std::string &Path,
     raw_fd_ostream Out(Path, Code);
     return Code ? Code : writeAll(Out, Contents);
   }
-  auto Temporary = sys::fs::TempFile::create(Path + ".tmp-%%%%%%");
+  // Nor may a link be replaced in place of the file that it names.
+  std::string Target = std::filesystem::canonical(Path, Missing);
+  if (Missing)
+    Target = Path;
+  auto Temporary = sys::fs::TempFile::create(Target + ".tmp-%%%%%%");
   if (!Temporary)
     return errorToErrorCode(Temporary.takeError());
   raw_fd_ostream Out(Temporary->FD, /*shouldClose=*/false);
@@ -45,13 +49,23 @@ static std::error_code replaceFile(const std::string &Path,
     consumeError(Temporary->discard());
     return Code;
   }
-  return errorToErrorCode(Temporary->keep(Path));
+  return errorToErrorCode(Temporary->keep(Target));
 }
 
 Error writeFile(const Twine &Path, StringRef Contents) {
   if (sys::fs::is_directory(Path))
     return fail(Path + ": cannot write: it is a folder");
   if (const std::error_code Code = replaceFile(Path.str(), Contents))
+    return fail(Path + ": cannot write: " + Code.message());
+  return Error::success();
+}
+
+Error appendToFile(const Twine &Path, StringRef Contents) {
+  std::error_code Code;
+  raw_fd_ostream Out(Path.str(), Code, sys::fs::OF_Append);
+  if (!Code)
+    Code = writeAll(Out, Contents);
+  if (Code)
     return fail(Path + ": cannot write: " + Code.message());
   return Error::success();
 }

@@ -17,6 +17,9 @@ llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 /// Replaces Path whole or not at all. "-" is standard output.
 llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Contents);
 
+/// If the process is killed meanwhile, only the start of Contents may arrive.
+llvm::Error appendToFile(const llvm::Twine &Path, llvm::StringRef Contents);
+
 llvm::Error makeFolder(const llvm::Twine &Path);
 
 /// The real path of the running program.

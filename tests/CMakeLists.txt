@@ -13,3 +13,8 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME unit COMMAND sdc_unit_tests --gtest_brief=1)
 add_test(NAME end-to-end
   COMMAND ${SDCOPT_LIT} -v --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(patch-cubin tools/PatchCubin.cpp)
+target_link_libraries(patch-cubin PRIVATE sdc_patcher)
+set_target_properties(patch-cubin PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)

@@ -1,4 +1,2 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sdcopt/CMakeLists.txt)
-  add_subdirectory(sdcopt)
-endif()
+add_subdirectory(sdcopt)
 add_subdirectory(sdctool)

@@ -15,9 +15,14 @@ struct Subcommand {
   std::function<llvm::Error()> Run;
 };
 
+void printWarning(const std::string &Text);
+
 Subcommand addHarden(CLI::App &App);
 Subcommand addLift(CLI::App &App);
 Subcommand addFeatures(CLI::App &App);
+Subcommand addInject(CLI::App &App);
+Subcommand addMerge(CLI::App &App);
+Subcommand addTrain(CLI::App &App);
 
 } // namespace sdc
 

@@ -4,13 +4,18 @@
 
 using namespace sdc;
 
+void sdc::printWarning(const std::string &Text) {
+  llvm::errs() << "sdctool: warning: " << Text << '\n';
+}
+
 int main(int Count, char **Arguments) {
   CLI::App App("Hardens PTX, injects faults and trains models for sdcopt.",
                "sdctool");
   App.set_version_flag("--version", "sdctool " SDCOPT_VERSION);
   App.require_subcommand(1);
-  const Subcommand Commands[] = {addHarden(App), addLift(App),
-                                 addFeatures(App)};
+  const Subcommand Commands[] = {addHarden(App),   addLift(App),
+                                 addFeatures(App), addInject(App),
+                                 addMerge(App),    addTrain(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

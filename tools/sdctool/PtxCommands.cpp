@@ -5,8 +5,6 @@
 #include "support/Toolkit.h"
 #include "tools/sdctool/Commands.h"
 
-#include "llvm/Support/raw_ostream.h"
-
 using namespace llvm;
 
 namespace sdc {
@@ -56,7 +54,7 @@ Subcommand addHarden(CLI::App &App) {
         }
         SDC_TRY(Result, harden(Ptx, *Options, *Build));
         for (const std::string &Warning : Result.Warnings)
-          errs() << "sdctool: warning: " << Warning << '\n';
+          printWarning(Warning);
         if (!Options->ReportPath.empty())
           SDC_CHECK(
               writeFile(Options->ReportPath, formatReport(Result.Functions)));

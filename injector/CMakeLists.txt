@@ -1,0 +1,14 @@
+sdc_library(sdc_patcher
+  SOURCES Effects.cpp Encoding.cpp Guards.cpp Listing.cpp Surgery.cpp Trampolines.cpp
+  USES sdc_cubin)
+
+sdc_library(sdc_results
+  SOURCES Faults.cpp Records.cpp Results.cpp Trials.cpp
+  USES sdc_support LLVMDemangle)
+
+sdc_library(sdc_injector
+  SOURCES Campaign.cpp Gpu.cpp Ranks.cpp
+  USES sdc_results ${CMAKE_DL_LIBS})
+target_include_directories(sdc_injector SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+
+add_subdirectory(agent)

@@ -1,0 +1,31 @@
+// Runs a fault-injection campaign on an unmodified program.
+#ifndef SDCOPT_INJECTOR_CAMPAIGN_H
+#define SDCOPT_INJECTOR_CAMPAIGN_H
+
+#include "injector/Results.h"
+
+#include <functional>
+#include <map>
+
+namespace sdc {
+
+/// After this many, the campaign stops: they disturb the GPU's other users.
+inline constexpr unsigned MostDeviceFaults = 3;
+
+struct CampaignPlan {
+  Settings Asked;
+  Shard Part;
+  /// A campaign that is there already is resumed.
+  std::string Folder;
+  /// For the program, on top of ours.
+  std::map<std::string, std::string> Environment;
+  /// Called now and then, with this shard's counts.
+  std::function<void(uint64_t Finished, uint64_t Total)> OnProgress;
+  std::function<void(const std::string &)> OnWarning;
+};
+
+llvm::Expected<Campaign> runCampaign(const CampaignPlan &Plan);
+
+} // namespace sdc
+
+#endif

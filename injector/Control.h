@@ -1,0 +1,82 @@
+// What the host, a patched kernel and the judging kernel share in GPU memory.
+#ifndef SDCOPT_INJECTOR_CONTROL_H
+#define SDCOPT_INJECTOR_CONTROL_H
+
+#include <cstdint>
+
+namespace sdc {
+
+inline constexpr uint32_t NoThread = 0xffffffff;
+inline constexpr uint32_t PickRange = 1 << 16, WholeWarpBit = 1U << 31;
+
+/// One fault. The victim becomes `(value & Keep) ^ Flip`.
+struct alignas(16) Fault {
+  /// The thread's number in the grid, and which of its targets, from 1.
+  uint32_t Thread = NoThread, Execution = 0;
+  /// More executions and loop rounds than this are a hang.
+  uint32_t Limit = 0x7fffffff;
+  uint32_t Unused = 0;
+  /// Below PickRange: chooses among the instruction's results, in proportion to
+  /// their bits. With WholeWarpBit, all lanes that run it are hit.
+  uint32_t Pick = 0;
+  uint32_t Keep = 0xffffffff, Flip = 0, PredicateFlip = 0;
+};
+
+/// Each is 0, or one more than the offset of the instruction concerned.
+struct Events {
+  uint32_t Fired, Crashed, Hung, Detected;
+};
+
+struct Control {
+  Fault Next;
+  Events Seen;
+  /// Where the last cooperative launch kept its barrier.
+  uint64_t Workspace;
+  /// If not 0, each thread leaves a ThreadCounts there as it exits.
+  uint64_t Counts;
+};
+
+struct ThreadCounts {
+  uint32_t Targets, Rounds, Untargeted, Unused;
+};
+
+enum class ElementType : uint32_t { Unknown, Integer, Half, Float, Double };
+
+/// The part of an allocation that one block of the judge looks after.
+struct Chunk {
+  uint64_t Live, Before, Golden;
+  uint32_t Bytes;
+  ElementType Type;
+  uint32_t Allocation;
+};
+
+struct Scale {
+  double RootMeanSquare;
+  /// Errors up to this also arise with no fault; negative if none do.
+  double Noise;
+};
+
+struct Verdict {
+  Events Seen;
+  /// The largest relative error among typed elements.
+  double Error;
+  uint32_t Differs, DiffersUntyped;
+};
+
+struct JudgeArguments {
+  const Chunk *Chunks;
+  const Scale *Scales;
+  Control *State;
+  /// Faults[Trial + 1] is armed for the next launch.
+  const Fault *Faults;
+  Verdict *Verdicts;
+  /// If not null, gets the largest error in each allocation.
+  double *Noise;
+  /// In host memory, so that it survives a device fault.
+  uint32_t *Finished;
+  uint32_t Trial;
+};
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,61 @@
+// What a machine instruction writes, and which memory it touches.
+#ifndef SDCOPT_INJECTOR_EFFECTS_H
+#define SDCOPT_INJECTOR_EFFECTS_H
+
+#include "injector/Listing.h"
+
+namespace sdc::sass {
+
+struct Destination {
+  enum KindType : uint8_t { Register, Predicate, Uniform, UniformPredicate };
+  KindType Kind;
+  unsigned Number;
+  /// The values of Fault::Pick that choose it.
+  uint32_t FirstPick = 0, Picks = 0;
+
+  bool isPredicate() const {
+    return Kind == Predicate || Kind == UniformPredicate;
+  }
+  bool isUniform() const { return Kind >= Uniform; }
+  std::string name() const;
+};
+
+enum class Space : uint8_t {
+  Global,
+  Shared,
+  Local,
+  Generic,
+  Constant,
+  Texture
+};
+
+/// The address is Base + Uniform + Offset. For a texture it is the handle.
+struct Access {
+  Space Where;
+  Reg Base = RZ;
+  bool BaseIsPair = false;
+  UniformReg Uniform = URZ;
+  int64_t Offset = 0;
+  /// Also its alignment.
+  unsigned Size = 1;
+  unsigned Bank = 0;
+  /// The cache descriptor that goes with a global access.
+  UniformReg Descriptor = URZ;
+  bool IsAtomic = false;
+};
+
+struct Effects {
+  std::vector<Destination> Destinations;
+  std::vector<Access> Accesses;
+  /// Its result arrives at no fixed time.
+  bool IsSlow = false;
+  /// It writes a register in which a fault could not be contained.
+  bool IsUntargetable = false;
+};
+
+/// Fails for an instruction whose faults could not be contained.
+llvm::Expected<Effects> effectsOf(const Instruction &I);
+
+} // namespace sdc::sass
+
+#endif

@@ -1,0 +1,69 @@
+// Tests before each access and indirect jump, which turn what would fault the
+// real device into a recorded crash.
+#ifndef SDCOPT_INJECTOR_GUARDS_H
+#define SDCOPT_INJECTOR_GUARDS_H
+
+#include "injector/Effects.h"
+#include "injector/Workbench.h"
+
+#include <map>
+
+namespace sdc {
+
+struct Range {
+  uint64_t Begin = 0, Size = 0;
+  auto operator<=>(const Range &) const = default;
+};
+
+/// What one launch may touch.
+struct Bounds {
+  std::vector<Range> Global;
+  /// Texture handles, each a range of one.
+  std::vector<Range> Textures;
+  uint32_t SharedBytes = 0, StackBytes = 0;
+  bool Cooperative = false;
+  auto operator<=>(const Bounds &) const = default;
+};
+
+namespace sass {
+
+class Guards {
+public:
+  /// Appends the routines that all guards share.
+  Guards(Workbench &Bench, const ptx::Cubin &Binary,
+         const ptx::Cubin::Symbol &Kernel, const Listing &Instructions,
+         const Bounds &Allowed);
+
+  // Each of these leaves Bench.Flag non-zero in a lane that must not go on.
+  void testAccess(const Access &A);
+  void testReturn(Reg Address);
+  void testIndexedBranch(const Instruction &I, Reg Target);
+  /// Only printf may be called through a pointer, and it is skipped.
+  void testAbsoluteCall(Reg Callee);
+  /// A lane must be among those that it waits for.
+  void testLaneMask(Reg Mask);
+
+private:
+  uint32_t addRoutine(llvm::ArrayRef<Range> Ranges,
+                      llvm::function_ref<void()> More = nullptr);
+  void allow(Range Part);
+  void allowWorkspace();
+  void call(uint32_t Routine);
+  void computeAddress(const Access &A);
+  void flagBits(Reg Value, uint32_t Mask);
+  void flagUnlessBelow(Reg Value, uint32_t Limit);
+
+  Workbench &Bench;
+  Code &Out;
+  const Bounds &Allowed;
+  /// The address under test is in the first two temporaries.
+  const Reg Low, High, Work, Outside;
+  std::map<unsigned, uint32_t> BankBytes;
+  std::optional<unsigned> PrintfSlot;
+  uint32_t InGlobal, InGlobalOrShared, InAnySpace, IsTexture, IsReturnSite;
+};
+
+} // namespace sass
+} // namespace sdc
+
+#endif

@@ -1,0 +1,93 @@
+#include "injector/Records.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+template <typename Enum>
+static Enum enumNamed(ArrayRef<StringRef> Names, const std::string &Name) {
+  const StringRef *Found = find(Names, Name);
+  if (Found == Names.end())
+    throw Json::other_error::create(501, "unknown value '" + Name + "'",
+                                    nullptr);
+  return static_cast<Enum>(Found - Names.begin());
+}
+
+template <typename Visitor> static void fieldsOfLaunch(auto &L, Visitor Visit) {
+  Visit("kernel", L.Kernel);
+  Visit("module", L.Module);
+  Visit("executions", L.Executions);
+  Visit("untargeted", L.Untargeted);
+  Visit("declined", L.Declined);
+  Visit("noisy_allocations", L.NoisyAllocations);
+}
+
+template <typename Visitor>
+static void fieldsOfCampaign(auto &C, Visitor Visit) {
+  Visit("command", C.Asked.Command);
+  Visit("trials", C.Asked.Trials);
+  Visit("seed", C.Asked.Seed);
+  Visit("kernels", C.Asked.Kernels);
+  Visit("shard", C.Part.Index);
+  Visit("shards", C.Part.Count);
+  Visit("device", C.Device);
+  Visit("driver", C.Driver);
+  Visit("toolkit", C.Toolkit);
+  Visit("device_faults", C.DeviceFaults);
+  Visit("seconds", C.Seconds);
+  Visit("launches", C.Launches);
+}
+
+template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
+  Visit("known", W.Known);
+  Visit("pending", W.Pending);
+  Visit("folder", W.Folder);
+  Visit("scratch", W.Scratch);
+  Visit("cupti", W.Cupti);
+  Visit("nvdisasm", W.Nvdisasm);
+}
+
+static auto writeTo(Json &J) {
+  return [&J](const char *Key, const auto &Field) { J[Key] = Field; };
+}
+
+static auto readFrom(const Json &J) {
+  return [&J](const char *Key, auto &Field) { J.at(Key).get_to(Field); };
+}
+
+// NOLINTBEGIN(readability-identifier-naming)
+void to_json(Json &J, const LaunchRecord &Launch) {
+  fieldsOfLaunch(Launch, writeTo(J));
+}
+
+void from_json(const Json &J, LaunchRecord &Launch) {
+  fieldsOfLaunch(Launch, readFrom(J));
+}
+
+void to_json(Json &J, const Campaign &Results) {
+  J["version"] = CampaignVersion;
+  J["level"] = "sass";
+  J["fault_model"] =
+      FaultModelNames[static_cast<size_t>(Results.Asked.Model)].str();
+  J["output_types"] = Json::array();
+  for (const ElementType Type : Results.Asked.OutputTypes)
+    J["output_types"].push_back(
+        ElementTypeNames[static_cast<size_t>(Type)].str());
+  fieldsOfCampaign(Results, writeTo(J));
+}
+
+void from_json(const Json &J, Campaign &Results) {
+  Results.Asked.Model =
+      enumNamed<FaultModel>(FaultModelNames, J.at("fault_model"));
+  for (const Json &Name : J.at("output_types"))
+    Results.Asked.OutputTypes.push_back(
+        enumNamed<ElementType>(ElementTypeNames, Name));
+  fieldsOfCampaign(Results, readFrom(J));
+}
+
+void to_json(Json &J, const Job &Work) { fieldsOfJob(Work, writeTo(J)); }
+
+void from_json(const Json &J, Job &Work) { fieldsOfJob(Work, readFrom(J)); }
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace sdc

@@ -1,0 +1,80 @@
+// A campaign's folder: campaign.json, trials.csv, and the PTX of each module.
+#ifndef SDCOPT_INJECTOR_RESULTS_H
+#define SDCOPT_INJECTOR_RESULTS_H
+
+#include "injector/Faults.h"
+#include "injector/Trials.h"
+
+namespace sdc {
+
+/// What decides a campaign's trials. Shards of one campaign agree on all of it.
+struct Settings {
+  std::vector<std::string> Command;
+  uint64_t Trials = 1000, Seed = 1;
+  FaultModel Model = FaultModel::OneBit;
+  /// A regular expression over demangled names; empty for all kernels.
+  std::string Kernels;
+  /// For each allocation in the program's order. The last one repeats.
+  std::vector<ElementType> OutputTypes;
+
+  bool operator==(const Settings &) const = default;
+};
+
+/// In ElementType's order.
+inline constexpr llvm::StringRef ElementTypeNames[] = {"unknown", "i32", "f16",
+                                                       "f32", "f64"};
+
+struct LaunchRecord {
+  std::string Kernel, Module;
+  /// Of instructions that write a register: those that can be hit, and the
+  /// rest.
+  uint64_t Executions = 0, Untargeted = 0;
+  /// Why it takes no faults; empty if it does.
+  std::string Declined;
+  /// Allocations whose contents differ between fault-free runs.
+  unsigned NoisyAllocations = 0;
+};
+
+struct Shard {
+  unsigned Index = 0, Count = 1;
+  bool owns(uint64_t Trial) const { return Trial % Count == Index; }
+  bool operator==(const Shard &) const = default;
+};
+
+struct Campaign {
+  Settings Asked;
+  Shard Part;
+  std::string Device, Driver, Toolkit;
+  std::vector<LaunchRecord> Launches;
+  /// Trials that the device itself faulted or stalled on.
+  unsigned DeviceFaults = 0;
+  /// Spent running trials, without starting the program.
+  double Seconds = 0;
+  std::vector<Trial> Trials;
+
+  Shares executions() const;
+};
+
+inline std::string descriptionPath(const std::string &Folder) {
+  return Folder + "/campaign.json";
+}
+inline std::string trialsPath(const std::string &Folder) {
+  return Folder + "/trials.csv";
+}
+inline std::string ptxPath(const std::string &Folder,
+                           const std::string &Module) {
+  return Folder + "/" + Module + ".ptx";
+}
+
+/// Drops a last row that a killed campaign left unfinished.
+llvm::Expected<Campaign> loadCampaign(const std::string &Folder);
+/// Writes the trials in order.
+llvm::Error saveCampaign(const std::string &Folder, Campaign &Results);
+
+/// Joins shards into Folder. A folder of shard-N folders stands for them all.
+llvm::Expected<Campaign> mergeCampaigns(const std::vector<std::string> &Shards,
+                                        const std::string &Folder);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,438 @@
+// Each instruction of interest is replaced by a branch to its trampoline:
+//
+//   fast:  guard its access; count += 1
+//          if any lane's count is the chosen one, go to slow
+//          the instruction; fall into the next trampoline, or branch back
+//   slow:  the instruction; wait for it; corrupt its result; branch back
+//
+// All our branches are taken by the whole warp or by none of it. ptxas leaves
+// out reconvergence wherever it knows that a warp is together.
+#include "injector/Trampolines.h"
+
+#include "runtime/Mailbox.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <bit>
+
+using namespace llvm;
+
+namespace sdc::sass {
+namespace {
+
+/// What the whole kernel leaves free for us.
+struct Usage {
+  unsigned Predicates = 0, HighestUniform = 0;
+  bool HasBarrier = false;
+
+  void add(const Instruction &I) {
+    HasBarrier |= I.Name == "BAR";
+    if (!I.GuardIsUniform)
+      Predicates |= 1U << I.Guard.Number;
+    SmallVector<StringRef> Words;
+    SplitString(I.Text, Words, " ,[]+-!~|`");
+    for (const StringRef Word : Words) {
+      if (const auto Number = registerNumber(Word, "P"))
+        Predicates |= 1U << *Number;
+      if (const auto Number = registerNumber(Word, "UR"); Number != URZ.Number)
+        HighestUniform = std::max(HighestUniform, Number.value_or(0));
+    }
+    if (I.Name == "R2P")
+      Predicates |= I.Operands.size() > 2 ? I.Bits.get(32, 7) : 0x7f;
+  }
+};
+
+class Patcher {
+public:
+  Patcher(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
+          const Listing &Instructions, const PatchRequest &Request)
+      : Binary(Binary), Kernel(Kernel), Instructions(Instructions),
+        Request(Request),
+        Base(alignTo(
+            Binary.valueOf(ptx::Cubin::Attribute::RegisterCount, Kernel), 4)),
+        Bench(Instructions.size() * Bytes, Base, Request.ControlAddress),
+        Out(Bench.Out) {}
+
+  Expected<PatchedKernel> run() {
+    SDC_CHECK(survey());
+    Guards Tests(Bench, Binary, Kernel, Instructions, Request.Allowed);
+    addEpilogue();
+    PatchedKernel Result{{}, Base + Workbench::AddedRegisters};
+    bool FallsIn = false, InCollective = false;
+    for (const auto [I, Does] : zip(Instructions, AllEffects)) {
+      // Nothing may come between the instructions of a collective operation.
+      InCollective &= I.Name != "ENDCOLLECTIVE";
+      const bool Moves = !InCollective && needsTrampoline(I, Does);
+      InCollective |= I.has("COLLECTIVE");
+      if (!Moves) {
+        if (std::exchange(FallsIn, false))
+          Out.branch(I.Offset);
+        Result.Text.push_back(Word(I.Bits).clearReuse());
+        continue;
+      }
+      Code Slot(I.Offset);
+      Slot.branch(Out.here());
+      Result.Text.push_back(Slot.words().front());
+      if (I.Offset == 0)
+        addPrologue();
+      addFastPath(I, Does, Tests);
+      FallsIn = true;
+    }
+    Out.exit();
+    for (const auto &[Index, Branch] : SlowPaths) {
+      Out.retarget(Branch, Out.here());
+      addSlowPath(Instructions[Index], AllEffects[Index]);
+    }
+    append_range(Result.Text, Out.words());
+    return Result;
+  }
+
+private:
+  bool inHandler(const Instruction &I) const {
+    return Handler && I.Offset - Handler->Value < Handler->Size;
+  }
+
+  Error survey() {
+    for (const ptx::Cubin::Symbol &S : Binary.Symbols)
+      if (S.Section == Kernel.Section &&
+          S.Name.ends_with(SDCOPT_HANDLER_SYMBOL))
+        Handler = &S;
+    if (any_of(Binary.Relocations, [&](const ptx::Cubin::Relocation &R) {
+          return R.Section == Kernel.Section;
+        }))
+      return fail("its code is linked from separately compiled parts");
+    for (const Instruction &I : Instructions) {
+      if (inHandler(I)) {
+        AllEffects.emplace_back();
+        continue;
+      }
+      SDC_TRY(Does, effectsOf(I));
+      AllEffects.push_back(std::move(Does));
+      Used.add(I);
+      if (I.has("ABS") && (I.Name != "CALL" || !firstRegister(I)))
+        return fail("cannot guard `" + I.Text + "`");
+    }
+    if (Base + Workbench::AddedRegisters > 255 ||
+        Used.HighestUniform + 1 >= Workbench::Descriptor.Number)
+      return fail("it leaves too few registers for the injector");
+    // With none free, one predicate is saved and restored around our code.
+    Bench.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
+    Borrows = Bench.Scratch.Number >= PT.Number;
+    if (Borrows)
+      Bench.Scratch = {6};
+    return Error::success();
+  }
+
+  static std::optional<Reg> firstRegister(const Instruction &I) {
+    const auto Number =
+        I.Operands.empty()
+            ? std::nullopt
+            : registerNumber(StringRef(I.Operands[0]).split(' ').first, "R");
+    return Number ? std::optional(Reg{*Number}) : std::nullopt;
+  }
+
+  static bool mayLoop(const Instruction &I) {
+    // A branch to itself is the padding after a function's last exit.
+    return I.Name == "RET" || (isRelative(I) && firstRegister(I)) ||
+           (is_contained({"BRA", "CALL"}, I.Name) && !I.has("ABS") &&
+            I.Bits.distance() < -int64_t{Bytes});
+  }
+
+  static bool isRelative(const Instruction &I) {
+    return is_contained({"BRA", "BRX", "RET"}, I.Name) ||
+           (I.Name == "CALL" && I.has("REL"));
+  }
+
+  bool needsTrampoline(const Instruction &I, const Effects &Does) const {
+    if (inHandler(I))
+      return I.Offset == Handler->Value;
+    if (I.Guard.bits() == (!PT).bits())
+      return I.Offset == 0;
+    return I.Offset == 0 || !Does.Destinations.empty() ||
+           !Does.Accesses.empty() || Does.IsUntargetable || mayLoop(I) ||
+           I.Name == "EXIT" || I.Name == "BPT" || I.has("ABS") ||
+           (I.Name == "WARPSYNC" && firstRegister(I) && !I.has("COLLECTIVE"));
+  }
+
+  /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.
+  void numberThread() {
+    const Reg Number = Bench.Temp, InBlock = Bench.Temp + 1,
+              Size = Bench.Temp + 2, Index = Bench.Temp + 3;
+    const auto Flatten = [&](Reg To, Special Which, unsigned SizeAt) {
+      Out.move(To, 0U);
+      for (const unsigned Axis : {2, 1, 0}) {
+        Out.loadConstant(Size, 0, SizeAt + 4 * Axis);
+        Out.readSpecial(Index, Which, Axis);
+        Out.drain();
+        Out.multiplyAdd(To, To, Size, Index);
+      }
+    };
+    Flatten(Number, Special::BlockX, GridSizeAt);
+    Flatten(InBlock, Special::ThreadX, BlockSizeAt);
+    Out.multiplyAdd(Number, Number, Request.ThreadsPerBlock, InBlock);
+  }
+
+  void addPrologue() {
+    const Reg T = Bench.Temp;
+    Out.loadUniformPair(Workbench::Descriptor, 0, DescriptorAt);
+    Out.readSpecial(Bench.LowerLanes, Special::LowerLanes);
+    numberThread();
+    Out.move(Bench.Flag, T);
+    // Else a store that goes astray would leave the last trial's right value.
+    if (Used.HasBarrier) {
+      Out.multiplyAdd(T, T + 1, 4U, RZ);
+      for (uint32_t At = ReservedSharedBytes;
+           At + 4 <= Request.Allowed.SharedBytes;
+           At += 4 * Request.ThreadsPerBlock) {
+        Out.compare(Bench.Scratch, T, Compare::Less,
+                    Request.Allowed.SharedBytes - At);
+        Out.when(Bench.Scratch).clearShared(T, At);
+      }
+      Out.drain();
+      Out.synchroniseBlock();
+    }
+    Bench.pointAtControl(Bench.Pair);
+    if (Request.Allowed.Cooperative) {
+      Out.loadConstant(T, 0, WorkspaceLowAt);
+      Out.loadConstant(T + 1, 0, WorkspaceHighAt);
+      Out.drain();
+      Out.store(Workbench::Descriptor, Bench.Pair, offsetof(Control, Workspace),
+                T, 2);
+      Out.drain();
+    }
+    Out.load(T, 4, Workbench::Descriptor, Bench.Pair, offsetof(Fault, Thread));
+    Out.drain();
+    Out.compare(Bench.Scratch, T, Compare::Equal, Bench.Flag);
+    Out.select(Bench.Victim, T + 1, ~0U, Bench.Scratch);
+    Out.multiplyAdd(Bench.Rounds, T + 2, ~0U, RZ);
+    Out.move(Bench.Count, 0U);
+    Out.move(Bench.Untargeted, 0U);
+  }
+
+  /// Every exit comes here, to leave the thread's counts if they are wanted.
+  void addEpilogue() {
+    const Reg T = Bench.Temp;
+    Epilogue = Out.here();
+    Bench.pointAtControl(T);
+    Out.load(Bench.Pair, 2, Workbench::Descriptor, T,
+             offsetof(Control, Counts));
+    Out.load(Bench.Flag, 1, Workbench::Descriptor, T, offsetof(Fault, Limit));
+    Out.drain();
+    Out.compare(Bench.Scratch, Bench.Pair + 1, Compare::Equal, 0U);
+    Out.when(Bench.Scratch).exit();
+    numberThread();
+    Out.multiplyAddWide(
+        Bench.Pair, T, static_cast<uint32_t>(sizeof(ThreadCounts)), Bench.Pair);
+    Out.move(T, Bench.Count);
+    Out.add(T + 1, Bench.Rounds, Bench.Flag);
+    Out.move(T + 2, Bench.Untargeted);
+    Out.store(Workbench::Descriptor, Bench.Pair, 0, T, 4);
+    Out.exit();
+  }
+
+  void borrowScratch() {
+    if (!Borrows)
+      return;
+    Out.drain();
+    Out.savePredicate(Bench.Saved, Bench.Scratch);
+  }
+
+  void returnScratch() {
+    if (Borrows)
+      Out.restorePredicate(Bench.Scratch, Bench.Saved);
+  }
+
+  /// A predicate that holds in the lanes that execute I. It may be Scratch.
+  Pred guardOf(const Instruction &I) {
+    if (I.GuardIsUniform)
+      Out.fromUniformPredicate(Bench.Scratch, I.Guard.Number);
+    else if (I.Guard.Number == Bench.Scratch.Number)
+      returnScratch();
+    else
+      return I.Guard;
+    return {Bench.Scratch.Number, I.Guard.Negated};
+  }
+
+  void addGuards(const Instruction &I, const Effects &Does, Guards &Tests) {
+    const std::optional<Reg> Operand = firstRegister(I);
+    const bool Steers =
+        Operand && is_contained({"RET", "BRX", "CALL", "WARPSYNC"}, I.Name);
+    if (Does.Accesses.empty() && !Steers && I.Name != "BPT")
+      return;
+    Out.move(Bench.Flag, uint32_t{I.Name == "BPT"});
+    for (const Access &A : Does.Accesses)
+      Tests.testAccess(A);
+    if (Steers && I.Name == "RET")
+      Tests.testReturn(*Operand);
+    else if (Steers && (I.Name == "BRX" || I.has("REL")))
+      Tests.testIndexedBranch(I, *Operand);
+    else if (Steers && I.Name == "CALL")
+      Tests.testAbsoluteCall(*Operand);
+    else if (Steers)
+      Tests.testLaneMask(*Operand);
+    Out.compare(Bench.Scratch, Bench.Flag, Compare::Differs, 0U, guardOf(I));
+    Bench.stop(&Events::Crashed, I.Offset, Bench.Scratch);
+  }
+
+  void addCounting(const Instruction &I, const Effects &Does) {
+    Pred Counts;
+    if (all_of(Does.Destinations, std::mem_fn(&Destination::isUniform))) {
+      // It runs once for the warp, so only the lowest lane counts it.
+      Out.ballot(Bench.Temp);
+      Out.logic(Bench.Temp, Bench.Temp, Bench.LowerLanes, RZ, LutA & LutB);
+      Out.compare(Bench.Scratch, Bench.Temp, Compare::Equal, 0U, guardOf(I));
+      Counts = Bench.Scratch;
+    } else {
+      Counts = guardOf(I);
+    }
+    Out.when(Counts).add(Bench.Count, Bench.Count, 1U);
+    Out.compare(Bench.Scratch, Bench.Count, Compare::Equal, Bench.Victim);
+    Out.voteAny(Bench.Scratch, Bench.Scratch);
+    SlowPaths.emplace_back(I.Offset / Bytes, Out.when(Bench.Scratch).branch());
+  }
+
+  void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
+    if (inHandler(I))
+      return Bench.stop(&Events::Detected, I.Offset);
+    // Our code reads I's operands before I does, and may take longer to get
+    // them than ptxas allowed for.
+    if (!Does.Accesses.empty() || Does.Destinations.empty() ||
+        I.Guard.Number != PT.Number)
+      Out.pause(I.Bits.waits());
+    borrowScratch();
+    addGuards(I, Does, Tests);
+    if (mayLoop(I)) {
+      Out.add(Bench.Rounds, Bench.Rounds, 1U);
+      Out.add(Bench.Temp, Bench.Rounds, Bench.Count);
+      Out.compare(Bench.Scratch, Bench.Temp, Compare::Greater, 0U, PT, true);
+      Bench.stop(&Events::Hung, I.Offset, Bench.Scratch);
+    }
+    if (Does.IsUntargetable)
+      Out.when(guardOf(I)).add(Bench.Untargeted, Bench.Untargeted, 1U);
+    if (!Does.Destinations.empty())
+      addCounting(I, Does);
+    returnScratch();
+    if (I.Name == "EXIT") {
+      // A branch has its guard, and its second predicate, in the same fields.
+      const uint32_t Branch = Out.branch(Epilogue);
+      Out.at(Branch).set(12, 4, I.Guard.bits()).set(87, 4, I.Bits.get(87, 4));
+    } else if (I.Name == "CALL" && I.has("ABS")) {
+      Out.drain();
+    } else if (I.Name != "BPT") {
+      appendMoved(I);
+    }
+  }
+
+  Word &appendMoved(const Instruction &I) {
+    const int64_t Shift = int64_t{I.Offset} - Out.here();
+    Word &Moved = Out.append(I.Bits).clearReuse();
+    if (isRelative(I))
+      Moved.setDistance(I.Bits.distance() + Shift);
+    return Moved;
+  }
+
+  void corrupt(const Destination &D) {
+    const Reg Keep = Bench.Temp + 1, Value = Bench.Pair,
+              Flip = Bench.Temp + (D.isPredicate() ? 3 : 2);
+    const Pred P = Bench.Scratch, Own{D.Number};
+    const bool IsBorrowed =
+        D.Kind == Destination::Predicate && D.Number == P.Number;
+    if (D.Kind == Destination::Register) {
+      Out.move(Value, Reg{D.Number});
+    } else if (D.Kind == Destination::Uniform) {
+      Out.move(Value, UniformReg{D.Number});
+    } else {
+      if (D.isUniform())
+        Out.fromUniformPredicate(P, D.Number);
+      else if (IsBorrowed)
+        returnScratch();
+      Out.select(Value, RZ, 1U, !(D.isUniform() ? P : Own));
+    }
+
+    Out.add(Value + 1, Bench.Temp, -D.FirstPick);
+    Out.compare(P, Value + 1, Compare::Less, D.Picks);
+    Out.compare(P, Bench.Flag, Compare::Differs, 0U, P);
+    if (D.isUniform())
+      Out.voteAny(P, P);
+    Out.when(P).logic(Value, Value, Keep, Flip, (LutA & LutB) ^ LutC);
+
+    if (D.Kind == Destination::Register) {
+      Out.move({D.Number}, Value);
+    } else if (D.Kind == Destination::Predicate) {
+      Out.compare(Own, Value, Compare::Differs, 0U);
+      if (IsBorrowed)
+        borrowScratch();
+    } else {
+      Out.drain();
+      Out.toUniform(D.isPredicate() ? Workbench::UniformTemp
+                                    : UniformReg{D.Number},
+                    Value);
+      if (D.isPredicate())
+        Out.toUniformPredicate(D.Number, Workbench::UniformTemp);
+    }
+  }
+
+  void addSlowPath(const Instruction &I, const Effects &Does) {
+    const Reg T = Bench.Temp;
+    const Pred P = Bench.Scratch;
+    Bench.record(&Events::Fired, I.Offset);
+    Out.drain();
+    Out.load(T, 4, Workbench::Descriptor, T, offsetof(Fault, Pick));
+    Out.drain();
+    // Flag marks the lanes that are hit.
+    Out.compare(P, T, Compare::Greater, WholeWarpBit - 1, guardOf(I));
+    Out.select(Bench.Flag, RZ, 1U, !P);
+    Out.compare(P, Bench.Count, Compare::Equal, Bench.Victim);
+    Out.when(P).move(Bench.Flag, 1U);
+    Out.when(P).move(Bench.Victim, ~0U);
+    Out.logic(T, T, PickRange - 1, RZ, LutA & LutB);
+    returnScratch();
+    // A load may lean on the scoreboard of a later one, which we do not run.
+    Word &Moved = appendMoved(I).setStall(15);
+    if (Does.IsSlow && !Moved.hasWriteBarrier())
+      Moved.setWriteBarrier(0);
+    // A tensor instruction has no scoreboard, and takes over 30 cycles.
+    for (int Wait = 0; Wait < 3; ++Wait)
+      Out.drain();
+    borrowScratch();
+    for (const Destination &D : Does.Destinations)
+      corrupt(D);
+    returnScratch();
+    Out.drain();
+    Out.branch(I.Offset + Bytes);
+  }
+
+  const ptx::Cubin &Binary;
+  const ptx::Cubin::Symbol &Kernel;
+  const Listing &Instructions;
+  const PatchRequest &Request;
+  const unsigned Base;
+  Workbench Bench;
+  Code &Out;
+  const ptx::Cubin::Symbol *Handler = nullptr;
+  std::vector<Effects> AllEffects;
+  Usage Used;
+  bool Borrows = false;
+  uint32_t Epilogue = 0;
+  /// Each target's index, and the branch that leads to its slow path.
+  std::vector<std::pair<size_t, uint32_t>> SlowPaths;
+};
+
+} // namespace
+} // namespace sdc::sass
+
+Error sdc::checkArchitecture(const ptx::Cubin &Binary) {
+  if (Binary.Architecture == 90)
+    return Error::success();
+  return fail("it is built for sm_" + Twine(Binary.Architecture) +
+              ", and only the encoding of sm_90 is tested");
+}
+
+Expected<sdc::PatchedKernel>
+sdc::addTrampolines(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
+                    const sass::Listing &Instructions,
+                    const PatchRequest &Request) {
+  SDC_CHECK(checkArchitecture(Binary));
+  return sass::Patcher(Binary, Kernel, Instructions, Request).run();
+}

@@ -1,0 +1,37 @@
+// Patches a kernel once, so that any one of its executions can be corrupted by
+// what a launch finds in the Control block.
+#ifndef SDCOPT_INJECTOR_TRAMPOLINES_H
+#define SDCOPT_INJECTOR_TRAMPOLINES_H
+
+#include "injector/Guards.h"
+
+namespace sdc {
+
+/// The driver keeps the first kibibyte of each block's shared memory.
+inline constexpr unsigned ReservedSharedBytes = 1024;
+
+/// Fails unless the encoding of Binary's architecture has been tested.
+llvm::Error checkArchitecture(const ptx::Cubin &Binary);
+
+struct PatchRequest {
+  uint64_t ControlAddress = 0;
+  Bounds Allowed;
+  unsigned ThreadsPerBlock = 1;
+  auto operator<=>(const PatchRequest &) const = default;
+};
+
+struct PatchedKernel {
+  /// The kernel's whole section. No instruction of its own has moved.
+  std::vector<sass::Word> Text;
+  unsigned Registers = 0;
+};
+
+/// Fails, with the reason, for a kernel whose faults cannot be contained.
+llvm::Expected<PatchedKernel> addTrampolines(const ptx::Cubin &Binary,
+                                             const ptx::Cubin::Symbol &Kernel,
+                                             const sass::Listing &Instructions,
+                                             const PatchRequest &Request);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,68 @@
+// The code that is appended to a kernel, and the registers that it may use.
+#ifndef SDCOPT_INJECTOR_WORKBENCH_H
+#define SDCOPT_INJECTOR_WORKBENCH_H
+
+#include "injector/Control.h"
+#include "injector/Encoding.h"
+
+#include <cstddef>
+
+namespace sdc::sass {
+
+/// Where the driver puts things in constant bank 0, on sm_90.
+inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
+                          LocalWindowAt = 0x20, StackTopAt = 0x28,
+                          WorkspaceHighAt = 0x44, WorkspaceLowAt = 0x48,
+                          DescriptorAt = 0x208;
+
+struct Workbench {
+  /// Registers that we add, with the two that the hardware reserves.
+  static constexpr unsigned AddedRegisters = 15;
+  static constexpr UniformReg Descriptor{60}, UniformTemp{62};
+
+  /// Base, a multiple of 4, is the first register that the kernel leaves alone.
+  Workbench(uint32_t Origin, unsigned Base, uint64_t ControlAddress)
+      : Out(Origin), Temp{Base}, Pair{Base + 4}, Count{Base + 6},
+        Victim{Base + 7}, Rounds{Base + 8}, LowerLanes{Base + 9},
+        Saved{Base + 10}, Flag{Base + 11}, Untargeted{Base + 12},
+        ControlAddress(ControlAddress) {}
+
+  void pointAtControl(Reg To, Pred When = PT) {
+    Out.when(When).move(To, static_cast<uint32_t>(ControlAddress));
+    Out.when(When).move(To + 1, static_cast<uint32_t>(ControlAddress >> 32));
+  }
+
+  /// Notes an event at the kernel's instruction Offset. Uses Temp to Temp + 2.
+  void record(uint32_t Events::*Event, uint32_t Offset, Pred When = PT) {
+    constexpr Events Layout{offsetof(Events, Fired), offsetof(Events, Crashed),
+                            offsetof(Events, Hung), offsetof(Events, Detected)};
+    pointAtControl(Temp, When);
+    Out.when(When).move(Temp + 2, Offset + 1);
+    Out.when(When).store(Descriptor, Temp,
+                         offsetof(Control, Seen) + Layout.*Event, Temp + 2);
+  }
+
+  /// Without a branch: the lanes that go on must stay together.
+  void stop(uint32_t Events::*Event, uint32_t Offset, Pred When = PT) {
+    record(Event, Offset, When);
+    // A store that no lane makes must not leave a scoreboard to wait for.
+    Out.at(Out.here() - Bytes).set(113, 3, 7);
+    Out.when(When).exit();
+  }
+
+  Code Out;
+  /// Four temporaries; then a pair, which also holds return addresses.
+  const Reg Temp, Pair;
+  /// Targets executed so far, and the count at which this thread is hit.
+  const Reg Count, Victim;
+  /// Backward branches taken, counted up from minus the limit.
+  const Reg Rounds;
+  const Reg LowerLanes, Saved, Flag, Untargeted;
+  /// Ours for the length of one trampoline.
+  Pred Scratch;
+  const uint64_t ControlAddress;
+};
+
+} // namespace sdc::sass
+
+#endif

@@ -1,0 +1,255 @@
+// The library that CUDA_INJECTION64_PATH loads into an unmodified program. It
+// follows the program's allocations, modules and launches through CUPTI.
+#include "injector/agent/Worker.h"
+#include "support/Files.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <csignal>
+#include <cupti.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <mutex>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace sdc::agent {
+namespace {
+
+struct Agent {
+  explicit Agent(const Job &Work)
+      : Types(Work.Known.Asked.OutputTypes), Hands(Work, Watched) {}
+
+  void add(CUcontext Context, uint64_t Address, uint64_t Size,
+           bool IsOnHost = false) {
+    ElementType Type = ElementType::Unknown;
+    if (!IsOnHost && !Types.empty())
+      Type = Types[std::min(Allocated++, Types.size() - 1)];
+    if (Size)
+      Watched.Allocations[Address] = {{Address, Size}, Type, IsOnHost, Context};
+  }
+
+  std::mutex Lock;
+  std::vector<ElementType> Types;
+  size_t Allocated = 0;
+  Program Watched;
+  Worker Hands;
+};
+
+/// The driver calls that the agent makes are not the program's.
+thread_local bool InsideAgent = false;
+
+template <typename Parameters>
+const Parameters &as(const CUpti_CallbackData &Data) {
+  return *static_cast<const Parameters *>(Data.functionParams);
+}
+
+uint64_t addressOf(const void *Pointer) {
+  return reinterpret_cast<uint64_t>(Pointer);
+}
+
+// Per-thread-stream variants take the same parameters as the plain calls.
+void afterCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
+  const auto AddSimple = [&](const auto &P) {
+    A.add(Data.context, *P.dptr, P.bytesize);
+  };
+  auto &Allocations = A.Watched.Allocations;
+  switch (Id) {
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2:
+    return AddSimple(as<cuMemAlloc_v2_params>(Data));
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged:
+    return AddSimple(as<cuMemAllocManaged_params>(Data));
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync:
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync_ptsz:
+    return AddSimple(as<cuMemAllocAsync_params>(Data));
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync:
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocFromPoolAsync_ptsz:
+    return AddSimple(as<cuMemAllocFromPoolAsync_params>(Data));
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2: {
+    const auto &P = as<cuMemAllocPitch_v2_params>(Data);
+    return A.add(Data.context, *P.dptr, *P.pPitch * P.Height);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc: {
+    const auto &P = as<cuMemHostAlloc_params>(Data);
+    return A.add(Data.context, addressOf(*P.pp), P.bytesize, true);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemAllocHost_v2: {
+    const auto &P = as<cuMemAllocHost_v2_params>(Data);
+    return A.add(Data.context, addressOf(*P.pp), P.bytesize, true);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemHostRegister_v2: {
+    const auto &P = as<cuMemHostRegister_v2_params>(Data);
+    return A.add(Data.context, addressOf(P.p), P.bytesize, true);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2:
+    Allocations.erase(as<cuMemFree_v2_params>(Data).dptr);
+    break;
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync:
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz:
+    Allocations.erase(as<cuMemFreeAsync_params>(Data).dptr);
+    break;
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost:
+    Allocations.erase(addressOf(as<cuMemFreeHost_params>(Data).p));
+    break;
+  case CUPTI_DRIVER_TRACE_CBID_cuMemHostUnregister:
+    Allocations.erase(addressOf(as<cuMemHostUnregister_params>(Data).p));
+    break;
+  case CUPTI_DRIVER_TRACE_CBID_cuTexObjectCreate:
+    A.Watched.Textures.insert(*as<cuTexObjectCreate_params>(Data).pTexObject);
+    break;
+  case CUPTI_DRIVER_TRACE_CBID_cuTexObjectDestroy:
+    A.Watched.Textures.erase(as<cuTexObjectDestroy_params>(Data).texObject);
+    break;
+  default:
+    break;
+  }
+}
+
+template <typename Shape>
+Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
+                void **Extra, const CUpti_CallbackData &Data) {
+  Launch Call{Data.context,
+              Handle,
+              Data.symbolName ? Data.symbolName : "",
+              {S.gridDimX, S.gridDimY, S.gridDimZ},
+              {S.blockDimX, S.blockDimY, S.blockDimZ},
+              S.sharedMemBytes,
+              Arguments,
+              Extra};
+  // The runtime passes a CUkernel, and the driver API's users a CUfunction.
+  if (CUfunction Function = nullptr;
+      cuKernelGetFunction(&Function, reinterpret_cast<CUkernel>(Handle)) ==
+      CUDA_SUCCESS)
+    Call.Function = Function;
+  const bool PerThread =
+      !S.hStream && StringRef(Data.functionName).ends_with("_ptsz");
+  CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuStreamIsCapturing(PerThread ? CU_STREAM_PER_THREAD : S.hStream, &Capture);
+  if (Capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    Call.Obstacle = "it is captured into a CUDA graph";
+  return Call;
+}
+
+std::optional<Launch> decodeLaunch(CUpti_CallbackId Id,
+                                   const CUpti_CallbackData &Data) {
+  switch (Id) {
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz: {
+    const auto &P = as<cuLaunchKernel_params>(Data);
+    return launchOf(P, P.f, P.kernelParams, P.extra, Data);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz: {
+    const auto &P = as<cuLaunchCooperativeKernel_params>(Data);
+    Launch Call = launchOf(P, P.f, P.kernelParams, nullptr, Data);
+    Call.Cooperative = true;
+    return Call;
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz: {
+    const auto &P = as<cuLaunchKernelEx_params>(Data);
+    Launch Call = launchOf(*P.config, P.f, P.kernelParams, P.extra, Data);
+    for (const CUlaunchAttribute &A :
+         ArrayRef(P.config->attrs, P.config->numAttrs)) {
+      Call.Cooperative |=
+          A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
+      if (A.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        Call.Obstacle = "it is launched in clusters";
+    }
+    return Call;
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch:
+  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz:
+    return Launch{.Kernel = "(a CUDA graph)",
+                  .Obstacle = "a graph's kernels cannot be replayed"};
+  default:
+    return std::nullopt;
+  }
+}
+
+void onResource(Agent &A, CUpti_CallbackId Id, const CUpti_ResourceData &Data) {
+  if (Id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    const auto &M =
+        *static_cast<CUpti_ModuleResourceData *>(Data.resourceDescriptor);
+    if (const StringRef Image(M.pCubin, M.cubinSize);
+        !is_contained(A.Watched.Cubins, Image))
+      A.Watched.Cubins.push_back(Image.str());
+  } else if (Id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    std::erase_if(A.Watched.Allocations, [&](const auto &Entry) {
+      return Entry.second.Context == Data.context;
+    });
+    A.Watched.Textures.clear();
+    A.Hands.onContextDestroyed(Data.context);
+  }
+}
+
+void CUPTIAPI onEvent(void *Self, CUpti_CallbackDomain Domain,
+                      CUpti_CallbackId Id, const void *Details) {
+  if (InsideAgent)
+    return;
+  Agent &A = *static_cast<Agent *>(Self);
+  const SaveAndRestore Inside(InsideAgent, true);
+  // While one thread's launch is replayed, the others wait at their next call.
+  const std::scoped_lock Hold(A.Lock);
+  if (Domain == CUPTI_CB_DOMAIN_RESOURCE)
+    return onResource(A, Id, *static_cast<const CUpti_ResourceData *>(Details));
+  const auto &Data = *static_cast<const CUpti_CallbackData *>(Details);
+  if (Data.callbackSite == CUPTI_API_ENTER) {
+    if (const std::optional<Launch> Call = decodeLaunch(Id, Data))
+      A.Hands.onLaunch(*Call);
+  } else if (Data.functionReturnValue &&
+             *static_cast<CUresult *>(Data.functionReturnValue) ==
+                 CUDA_SUCCESS) {
+    afterCall(A, Id, Data);
+  }
+}
+
+Error subscribe(Agent &A, const std::string &Library) {
+  void *Cupti = dlopen(Library.c_str(), RTLD_NOW);
+  if (!Cupti)
+    return fail(Twine("cannot load CUPTI: ") + dlerror());
+  const auto Subscribe = reinterpret_cast<decltype(&cuptiSubscribe)>(
+      dlsym(Cupti, "cuptiSubscribe"));
+  const auto Enable = reinterpret_cast<decltype(&cuptiEnableDomain)>(
+      dlsym(Cupti, "cuptiEnableDomain"));
+  CUpti_SubscriberHandle Handle = nullptr;
+  if (!Subscribe || !Enable ||
+      Subscribe(&Handle, onEvent, &A) != CUPTI_SUCCESS ||
+      Enable(1, Handle, CUPTI_CB_DOMAIN_RESOURCE) != CUPTI_SUCCESS ||
+      Enable(1, Handle, CUPTI_CB_DOMAIN_DRIVER_API) != CUPTI_SUCCESS)
+    return fail("CUPTI refuses the injector; is a profiler attached?");
+  return Error::success();
+}
+
+Error start(const char *JobPath) {
+  SDC_TRY(Text, readFile(JobPath));
+  SDC_TRY(Work, readJson(Text, JobPath, [](const Json &J) -> Expected<Job> {
+            return J.get<Job>();
+          }));
+  // Of a program's processes, the first to use CUDA takes the job.
+  const int Claim =
+      open(Work.messagesPath().c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600);
+  if (Claim < 0)
+    return Error::success();
+  close(Claim);
+  // Left running, it would append rows to a campaign that has been resumed.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Never destroyed: callbacks go on arriving while the program exits.
+  auto *A = new Agent(Work);
+  if (Error Failure = subscribe(*A, Work.Cupti))
+    A->Hands.stop(std::move(Failure));
+  return Error::success();
+}
+
+} // namespace
+} // namespace sdc::agent
+
+// NOLINTNEXTLINE(readability-identifier-naming): the driver calls this name.
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  if (const char *JobPath = getenv(sdc::JobVariable))
+    if (Error Failure = sdc::agent::start(JobPath))
+      errs() << "sdctool: error: " << toString(std::move(Failure)) << '\n';
+  return 1;
+}

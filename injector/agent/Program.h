@@ -1,0 +1,58 @@
+// What the agent knows of the program that it was loaded into.
+#ifndef SDCOPT_INJECTOR_AGENT_PROGRAM_H
+#define SDCOPT_INJECTOR_AGENT_PROGRAM_H
+
+#include "injector/Guards.h"
+#include "injector/agent/Cuda.h"
+
+#include <array>
+#include <deque>
+#include <set>
+
+namespace sdc::agent {
+
+struct Allocation {
+  Range Memory;
+  ElementType Type = ElementType::Unknown;
+  /// Pinned host memory is slow to judge, and joins a replay only if needed.
+  bool IsOnHost = false;
+  CUcontext Context = nullptr;
+};
+
+struct Program {
+  /// By address.
+  std::map<uint64_t, Allocation> Allocations;
+  std::multiset<uint32_t> Textures;
+  std::deque<std::string> Cubins;
+};
+
+/// A launch, while the program waits in the call that makes it.
+struct Launch {
+  CUcontext Context = nullptr;
+  CUfunction Function = nullptr;
+  std::string Kernel;
+  std::array<unsigned, 3> Grid{}, Block{};
+  unsigned DynamicShared = 0;
+  void **Arguments = nullptr, **Extra = nullptr;
+  bool Cooperative = false;
+  /// Why it cannot be replayed; empty if it may be.
+  llvm::StringRef Obstacle;
+
+  unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
+  uint64_t threads() const {
+    return uint64_t{Grid[0]} * Grid[1] * Grid[2] * threadsPerBlock();
+  }
+  /// Starts Code with this launch's shape and arguments.
+  CUresult start(CUfunction Code, CUstream Stream) const {
+    if (Cooperative)
+      return cuLaunchCooperativeKernel(Code, Grid[0], Grid[1], Grid[2],
+                                       Block[0], Block[1], Block[2],
+                                       DynamicShared, Stream, Arguments);
+    return cuLaunchKernel(Code, Grid[0], Grid[1], Grid[2], Block[0], Block[1],
+                          Block[2], DynamicShared, Stream, Arguments, Extra);
+  }
+};
+
+} // namespace sdc::agent
+
+#endif

@@ -1,0 +1,72 @@
+// Runs a launch again and again from the same memory, and judges each run.
+#ifndef SDCOPT_INJECTOR_AGENT_RIG_H
+#define SDCOPT_INJECTOR_AGENT_RIG_H
+
+#include "injector/agent/Program.h"
+
+#include <chrono>
+
+namespace sdc::agent {
+
+/// The device faulted or stalled, and the context is lost.
+struct DeviceFault : llvm::ErrorInfo<DeviceFault> {
+  DeviceFault(size_t Index, bool Stalled, std::string Cause)
+      : Index(Index), Stalled(Stalled), Cause(std::move(Cause)) {}
+  void log(llvm::raw_ostream &Out) const override { Out << Cause; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  /// Which of the faults that were being run.
+  size_t Index;
+  bool Stalled;
+  std::string Cause;
+  static inline char ID = 0;
+};
+
+/// One for each context.
+class Rig {
+public:
+  llvm::Error open();
+  uint64_t controlAddress() const { return State.address(); }
+  CUstream stream() const { return Stream; }
+
+  /// Saves Memory as the state that each run starts from.
+  llvm::Error capture(const Launch &Call, std::vector<Allocation> Memory);
+  /// Runs the program's own kernel, and saves the result as the right one.
+  llvm::Error recordGolden();
+
+  /// Runs Code once for each fault. Memory ends as it was captured.
+  llvm::Expected<std::vector<Verdict>> run(CUfunction Code,
+                                           std::vector<Fault> Faults);
+  /// Runs patched Code with no fault. Empty if a guard stopped a thread.
+  llvm::Expected<std::vector<ThreadCounts>> count(CUfunction Code);
+  /// Runs Code with no fault, and from now on overlooks errors like those that
+  /// it shows. Gives the number of allocations that have shown any so far.
+  llvm::Expected<unsigned> calibrate(CUfunction Code, unsigned Runs);
+
+private:
+  llvm::Error save(const Buffer &Into);
+  llvm::Error wait(size_t Runs);
+  llvm::Expected<double> rootMeanSquare(size_t Index);
+
+  LoadedModule Module;
+  CUfunction Judge = nullptr;
+  CUstream Stream = nullptr;
+  volatile uint32_t *Finished = nullptr;
+  Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Verdicts,
+      Counts, Noise;
+
+  Launch Call;
+  std::vector<Allocation> Memory;
+  /// Where each allocation lies in Before and Golden.
+  std::vector<uint64_t> Offsets;
+  std::vector<Scale> Scales;
+  size_t Chunks = 0;
+  bool Counting = false, Calibrating = false;
+  std::chrono::duration<double> Patience{};
+};
+
+} // namespace sdc::agent
+
+#endif

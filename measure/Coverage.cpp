@@ -1,0 +1,66 @@
+#include "measure/Coverage.h"
+
+#include <cmath>
+
+namespace sdc {
+
+Tally Tally::of(const Campaign &Results, double Tolerance) {
+  Tally T;
+  T.Executions = Results.executions().total();
+  for (const Trial &Row : Results.Trials) {
+    T.Outcomes.add(Row);
+    T.Severe +=
+        Row.Result == Outcome::Sdc && (!Row.Error || *Row.Error > Tolerance);
+  }
+  return T;
+}
+
+namespace {
+
+/// A share, with Wilson's 95% interval, which holds at a count of zero too.
+struct Share {
+  Share(double Count, double Trials) : Value(Count / Trials) {
+    constexpr double Z = 1.959964;
+    const double Centre = (Count + Z * Z / 2) / (Trials + Z * Z);
+    const double Half =
+        Z * std::sqrt(Count * (1 - Value) + Z * Z / 4) / (Trials + Z * Z);
+    Below = std::max(Value - (Centre - Half), 0.0);
+    Above = Centre + Half - Value;
+  }
+  double Value, Below, Above;
+};
+
+} // namespace
+
+std::optional<Coverage> coverageOf(const Tally &Plain, const Tally &Hardened,
+                                   Counting Which) {
+  const auto SdcsIn = [&](const Tally &T) {
+    return Which == Counting::SevereSdcs ? T.Severe : T.Outcomes[Outcome::Sdc];
+  };
+  if (SdcsIn(Plain) < LeastPlainSdcs || !Hardened.Outcomes.injected())
+    return std::nullopt;
+  const Share Before(SdcsIn(Plain), Plain.Outcomes.injected()),
+      After(SdcsIn(Hardened), Hardened.Outcomes.injected());
+  // A longer program is hit more often, so added instructions earn nothing.
+  const double Scale = static_cast<double>(Hardened.Executions) /
+                       Plain.Executions / Before.Value;
+  const double Left = Scale * After.Value;
+  // The two campaigns are independent, so their errors add in squares.
+  return Coverage{
+      1 - Left,
+      1 - Left -
+          std::hypot(Scale * After.Above, Left * Before.Below / Before.Value),
+      std::min(1.0, 1 - Left +
+                        std::hypot(Scale * After.Below,
+                                   Left * Before.Above / Before.Value))};
+}
+
+std::optional<double> detectionRate(const Tally &Hardened) {
+  const double Detected = Hardened.Outcomes[Outcome::Detected],
+               Missed = Hardened.Outcomes[Outcome::Sdc];
+  if (Detected + Missed == 0)
+    return std::nullopt;
+  return Detected / (Detected + Missed);
+}
+
+} // namespace sdc

@@ -1,0 +1,37 @@
+// Patches a kernel as a campaign would, so that nvdisasm can check the result
+// where there is no GPU:  patch-cubin IN.cubin KERNEL OUT.cubin
+#include "injector/Surgery.h"
+#include "support/Files.h"
+#include "support/Toolkit.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+using namespace sdc;
+
+static Error patch(const char *In, const char *Name, const char *Out) {
+  SDC_TRY(Image, readFile(In));
+  SDC_TRY(Binary, ptx::Cubin::read(Image));
+  const ptx::Cubin::Symbol *Kernel = Binary.function(Name);
+  if (!Kernel)
+    return fail(Twine(In) + ": no kernel " + Name);
+  SDC_TRY(Scratch, ScratchFolder::create());
+  SDC_TRY(Nvdisasm, findCudaTool("nvdisasm"));
+  SDC_TRY(Code, sass::disassemble(Binary, *Kernel, Nvdisasm, Scratch.path()));
+  const PatchRequest Request{
+      0x7f0011110000,
+      {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
+      128};
+  SDC_TRY(Patched, addTrampolines(Binary, *Kernel, Code, Request));
+  return writeFile(Out, rebuildCubin(Binary, *Kernel, Patched,
+                                     {{"total", {0x7f0033330000, 4}}}));
+}
+
+int main(int Count, char **Arguments) {
+  Error Failure = Count == 4 ? patch(Arguments[1], Arguments[2], Arguments[3])
+                             : fail("usage: patch-cubin IN KERNEL OUT");
+  if (!Failure)
+    return 0;
+  errs() << toString(std::move(Failure)) << '\n';
+  return 1;
+}

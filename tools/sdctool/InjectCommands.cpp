@@ -1,0 +1,190 @@
+// inject and merge.
+#include "injector/Campaign.h"
+#include "injector/Gpu.h"
+#include "injector/Ranks.h"
+#include "tools/sdctool/Commands.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+#include <chrono>
+
+using namespace llvm;
+using Clock = std::chrono::steady_clock;
+
+namespace sdc {
+
+static constexpr uint64_t MostTrials = 4'000'000;
+
+static void printOutcomes(const OutcomeCounts &Counts, StringRef Name) {
+  outs() << formatv("{0,8}", Counts.injected());
+  for (const uint64_t Count : ArrayRef(Counts.Counts).drop_back())
+    outs() << formatv("{0,10:P1}",
+                      Count / std::max<double>(Counts.injected(), 1));
+  outs() << "  " << Name << '\n';
+}
+
+static void printSummary(const Campaign &Results) {
+  std::map<std::string, OutcomeCounts> ByKernel;
+  OutcomeCounts All;
+  for (const Trial &Row : Results.Trials) {
+    ByKernel[Row.Kernel].add(Row);
+    All.add(Row);
+  }
+  outs() << "  trials";
+  for (const StringRef Name : ArrayRef(OutcomeNames).drop_back())
+    outs() << formatv("{0,10}", Name);
+  outs() << "  kernel\n";
+  for (const auto &[Kernel, Counts] : ByKernel)
+    printOutcomes(Counts, demangle(Kernel));
+  printOutcomes(All, "all");
+
+  double Untargeted = 0;
+  std::map<std::string, unsigned> Notes;
+  for (const LaunchRecord &Launch : Results.Launches) {
+    Untargeted += Launch.Untargeted;
+    if (!Launch.Declined.empty())
+      ++Notes["declined " + demangle(Launch.Kernel) + ": " + Launch.Declined];
+    if (Launch.NoisyAllocations)
+      ++Notes["fault-free runs of " + demangle(Launch.Kernel) +
+              " differ; errors of that size, and all in such memory of no "
+              "floating-point type, do not count as SDC"];
+  }
+  for (const auto &[Note, Launches] : Notes)
+    outs() << formatv("{0} ({1} of {2} launches)\n", Note, Launches,
+                      Results.Launches.size());
+  if (All[Outcome::Unreached])
+    outs()
+        << All[Outcome::Unreached]
+        << " more trials never reached their instruction, whose thread waits "
+           "for others\n";
+  outs() << formatv(
+      "{0:P2} of executions could not be targeted; {1:F0} trials a "
+      "second on {2}\n",
+      Untargeted / (Untargeted + Results.executions().total()),
+      Results.Trials.size() / std::max(Results.Seconds, 1e-9), Results.Device);
+}
+
+/// On a terminal one line is rewritten; in a log, lines come seldom.
+static auto progressPrinter() {
+  return [Start = Clock::time_point(), Last = Clock::now(),
+          First = uint64_t{0}](uint64_t Finished, uint64_t Total) mutable {
+    const Clock::time_point Now = Clock::now();
+    const bool Terminal = errs().is_displayed();
+    if (!First) {
+      Start = Now;
+      First = Finished;
+    }
+    if (Terminal && Finished == Total)
+      errs() << "\r\033[K";
+    if (Finished == First || Finished == Total ||
+        Now - Last < std::chrono::milliseconds(Terminal ? 200 : 5000))
+      return;
+    Last = Now;
+    const double Rate =
+        (Finished - First) / std::chrono::duration<double>(Now - Start).count();
+    errs() << formatv("{0} of {1} trials, {2:F0} s left{3}", Finished, Total,
+                      (Total - Finished) / Rate, Terminal ? "\033[K\r" : "\n");
+  };
+}
+
+static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
+  if (Given.empty()) {
+    SDC_TRY(Who, rankFrom(getenv));
+    Plan.Part = Who.Part;
+    if (Who.Part.Count > 1)
+      Plan.Environment["CUDA_VISIBLE_DEVICES"] =
+          deviceFor(Who, getenv, visibleGpus().size());
+  } else if (Given.split('/').first.getAsInteger(10, Plan.Part.Index) ||
+             Given.split('/').second.getAsInteger(10, Plan.Part.Count) ||
+             Plan.Part.Index >= Plan.Part.Count) {
+    return fail("--shard: expected INDEX/COUNT, such as 0/4, not '" + Given +
+                "'");
+  }
+  if (Plan.Part.Count > 1)
+    Plan.Folder += "/shard-" + utostr(Plan.Part.Index);
+  return Error::success();
+}
+
+/// Takes one of Names, and stores its position.
+static CLI::Validator oneOf(ArrayRef<StringRef> Names) {
+  return {[Names](std::string &Value) -> std::string {
+            const StringRef *Found = find(Names, Value);
+            if (Found == Names.end())
+              return "expected " + join(Names, ", ") + ", not '" + Value + "'";
+            Value = utostr(Found - Names.begin());
+            return "";
+          },
+          join(Names, "|")};
+}
+
+Subcommand addInject(CLI::App &App) {
+  struct Arguments {
+    CampaignPlan Plan;
+    std::string Shard, Level;
+    unsigned Model = 0;
+    std::vector<unsigned> Types;
+  };
+  auto A = std::make_shared<Arguments>();
+  Settings &Asked = A->Plan.Asked;
+  CLI::App &C = *App.add_subcommand("inject", "Run a fault-injection campaign");
+  C.add_option("-o,--output", A->Plan.Folder, "The folder for its results")
+      ->required();
+  C.add_option("--trials", Asked.Trials, "How many faults (default: 1000)")
+      ->check(CLI::Range(uint64_t{1}, MostTrials));
+  C.add_option("--seed", Asked.Seed, "Chooses the faults (default: 1)");
+  C.add_option("--kernel", Asked.Kernels,
+               "Only kernels whose demangled name matches")
+      ->type_name("REGEX");
+  C.add_option("--fault", A->Model, "The fault model (default: bit)")
+      ->type_name("")
+      ->transform(oneOf(FaultModelNames));
+  C.add_option("--output-type", A->Types,
+               "The element type of each allocation in turn; the last repeats")
+      ->type_name("")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(oneOf(ElementTypeNames));
+  C.add_option("--level", A->Level, "Where faults are planted")
+      ->check(CLI::IsMember({"sass"}));
+  C.add_option("--shard", A->Shard,
+               "Run one share (default: the MPI or Slurm rank's)")
+      ->type_name("INDEX/COUNT");
+  C.add_option("program", Asked.Command,
+               "After --, the program and its arguments")
+      ->required();
+  return {&C, [A]() -> Error {
+            CampaignPlan &Plan = A->Plan;
+            if (std::string Problem;
+                !Plan.Asked.Kernels.empty() &&
+                !Regex(Plan.Asked.Kernels).isValid(Problem))
+              return fail("--kernel: not a regular expression: " + Problem);
+            Plan.Asked.Model = static_cast<FaultModel>(A->Model);
+            for (const unsigned Type : A->Types)
+              Plan.Asked.OutputTypes.push_back(static_cast<ElementType>(Type));
+            SDC_CHECK(chooseShard(Plan, A->Shard));
+            Plan.OnProgress = progressPrinter();
+            Plan.OnWarning = printWarning;
+            SDC_TRY(Results, runCampaign(Plan));
+            printSummary(Results);
+            return Error::success();
+          }};
+}
+
+Subcommand addMerge(CLI::App &App) {
+  auto Shards = std::make_shared<std::vector<std::string>>();
+  auto Folder = std::make_shared<std::string>();
+  CLI::App &C = *App.add_subcommand("merge", "Join a campaign's shards");
+  C.add_option("shards", *Shards, "Their folders, or the folder above them")
+      ->required();
+  C.add_option("-o,--output", *Folder, "The folder for the whole")->required();
+  return {&C, [=]() -> Error {
+            SDC_TRY(Merged, mergeCampaigns(*Shards, *Folder));
+            printSummary(Merged);
+            return Error::success();
+          }};
+}
+
+} // namespace sdc
