@@ -43,16 +43,6 @@ static Expected<std::string> findCupti() {
               "CUDA_HOME");
 }
 
-/// The release of the nvcc in PATH, such as "13.0"; empty without one.
-static std::string toolkitRelease() {
-  Expected<Captured> Ran = capture({{"nvcc", "--version"}});
-  if (!Ran) {
-    consumeError(Ran.takeError());
-    return "";
-  }
-  return StringRef(Ran->Output).split("release ").second.split(',').first.str();
-}
-
 namespace {
 
 class Runner {

@@ -132,6 +132,13 @@ void Code::readSpecial(Reg To, Special Which, unsigned Axis) {
       .setWriteBarrier(OurScoreboard);
 }
 
+void Code::matchAny(Reg To, Reg Value) {
+  emit(0x3a1, 0x000e8000, OperandStall)
+      .set(16, 8, To.Number)
+      .set(24, 8, Value.Number)
+      .setWriteBarrier(OurScoreboard);
+}
+
 void Code::loadConstant(Reg To, unsigned Bank, unsigned Offset) {
   emit(0xb82, 0x800, OperandStall)
       .set(16, 8, To.Number)

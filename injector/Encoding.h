@@ -102,6 +102,8 @@ public:
 
   // These finish later: call drain() before using what they wrote or read.
   void readSpecial(Reg To, Special Which, unsigned Axis = 0);
+  /// The lanes here whose Value equals this lane's.
+  void matchAny(Reg To, Reg Value);
   void loadConstant(Reg To, unsigned Bank, unsigned Offset);
   void load(Reg To, unsigned Words, UniformReg Descriptor, Reg Address,
             unsigned Offset);

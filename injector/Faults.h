@@ -12,7 +12,7 @@
 
 namespace sdc {
 
-enum class FaultModel : uint8_t { OneBit, TwoBits, Random, Zero, Warp, None };
+enum class FaultModel { OneBit, TwoBits, Random, Zero, Warp, None };
 
 /// In FaultModel's order. `none` fires and changes nothing, to test the replay.
 inline constexpr llvm::StringRef FaultModelNames[] = {

@@ -188,6 +188,11 @@ void Guards::testAbsoluteCall(Reg Callee) {
 }
 
 void Guards::testLaneMask(Reg Mask) {
+  Out.ballot(Low);
+  Out.matchAny(High, Mask);
+  Out.drain();
+  Out.logic(Work, Mask, Low, High, LutA & LutB & ~LutC);
+  flagBits(Work, ~0U);
   Out.add(Work, Bench.LowerLanes, 1U);
   Out.logic(Bench.Flag, Work, Mask, Bench.Flag, (LutA & ~LutB) | LutC);
 }

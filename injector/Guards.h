@@ -40,7 +40,8 @@ public:
   void testIndexedBranch(const Instruction &I, Reg Target);
   /// Only printf may be called through a pointer, and it is skipped.
   void testAbsoluteCall(Reg Callee);
-  /// A lane must be among those that it waits for.
+  /// A lane must be among those that it waits for, and they must wait for the
+  /// same lanes. Else the device stalls or faults.
   void testLaneMask(Reg Mask);
 
 private:

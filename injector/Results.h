@@ -7,6 +7,8 @@
 
 namespace sdc {
 
+inline constexpr uint64_t MostTrials = 4'000'000;
+
 /// What decides a campaign's trials. Shards of one campaign agree on all of it.
 struct Settings {
   std::vector<std::string> Command;

@@ -62,10 +62,14 @@ public:
     bool FallsIn = false, InCollective = false;
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
       // Nothing may come between the instructions of a collective operation.
-      InCollective &= I.Name != "ENDCOLLECTIVE";
-      const bool Moves = !InCollective && needsTrampoline(I, Does);
-      InCollective |= I.has("COLLECTIVE");
-      if (!Moves) {
+      if (InCollective) {
+        Result.Text.push_back(I.Bits);
+        Out.append(I.Bits);
+        InCollective = I.Name != "ENDCOLLECTIVE";
+        continue;
+      }
+      InCollective = I.has("COLLECTIVE");
+      if (!InCollective && !needsTrampoline(I, Does)) {
         if (std::exchange(FallsIn, false))
           Out.branch(I.Offset);
         Result.Text.push_back(Word(I.Bits).clearReuse());
@@ -108,6 +112,8 @@ private:
         continue;
       }
       SDC_TRY(Does, effectsOf(I));
+      // Stands for the exchange that follows, which can have no trampoline.
+      Does.IsUntargetable |= I.has("COLLECTIVE");
       AllEffects.push_back(std::move(Does));
       Used.add(I);
       if (I.has("ABS") && (I.Name != "CALL" || !firstRegister(I)))
@@ -152,7 +158,7 @@ private:
     return I.Offset == 0 || !Does.Destinations.empty() ||
            !Does.Accesses.empty() || Does.IsUntargetable || mayLoop(I) ||
            I.Name == "EXIT" || I.Name == "BPT" || I.has("ABS") ||
-           (I.Name == "WARPSYNC" && firstRegister(I) && !I.has("COLLECTIVE"));
+           (I.Name == "WARPSYNC" && firstRegister(I));
   }
 
   /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.

@@ -1,3 +1,3 @@
 sdc_library(sdc_measure
-  SOURCES Coverage.cpp Dataset.cpp
+  SOURCES Bench.cpp Coverage.cpp Dataset.cpp Running.cpp Summary.cpp
   USES sdc_injector sdc_passes sdc_patcher)

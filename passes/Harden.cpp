@@ -17,12 +17,8 @@ using namespace llvm;
 
 namespace sdc {
 
-static bool usesModel(const HardenOptions &Options) {
-  return Options.Protect == Policy::Sdc || Options.Protect == Policy::Severe;
-}
-
 Error validate(const HardenOptions &Options) {
-  if (Options.Coverage && !usesModel(Options))
+  if (Options.Coverage && !usesModel(Options.Protect))
     return fail("a coverage applies to the policies sdc and severe, not to " +
                 nameOf(Options.Protect));
   if (Options.ModelPath.empty())
@@ -80,7 +76,7 @@ public:
   Expected<Hardened> run() {
     SDC_CHECK(lift());
     SDC_CHECK(assemblePlain());
-    if (usesModel(Options)) {
+    if (usesModel(Options.Protect)) {
       SDC_TRY(Loaded, Model::load(Options.ModelPath));
       Predictor = Loaded;
     }

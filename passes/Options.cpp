@@ -8,10 +8,6 @@ using namespace llvm;
 
 namespace sdc {
 
-static constexpr StringRef PolicyNames[] = {"none", "severe", "sdc", "full"};
-
-StringRef nameOf(Policy P) { return PolicyNames[static_cast<size_t>(P)]; }
-
 static Error setPolicy(HardenOptions &Options, StringRef Value) {
   const StringRef *Found = find(PolicyNames, Value);
   if (Found == std::end(PolicyNames))

@@ -13,7 +13,16 @@ namespace sdc {
 
 enum class Policy { None, Severe, Sdc, Full };
 
-llvm::StringRef nameOf(Policy P);
+inline constexpr llvm::StringRef PolicyNames[] = {"none", "severe", "sdc",
+                                                  "full"};
+
+inline llvm::StringRef nameOf(Policy P) {
+  return PolicyNames[static_cast<size_t>(P)];
+}
+
+inline bool usesModel(Policy P) {
+  return P == Policy::Sdc || P == Policy::Severe;
+}
 
 struct HardenOptions {
   Policy Protect = Policy::Sdc;

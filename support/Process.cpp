@@ -8,6 +8,7 @@
 #include <cstring>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,6 +77,41 @@ std::optional<int> Child::poll() { return reap(WNOHANG); }
 void Child::signal(int Number) const {
   if (Id && !Status)
     kill(Id, Number);
+}
+
+Expected<Dialogue> Dialogue::start(Command What) {
+  // Unlike a pipe, a socket can be written without risking SIGPIPE.
+  int Ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
+    return fail("cannot talk to " + What.Arguments.front() + ": " +
+                strerror(errno));
+  What.Input = What.Output = Ends[1];
+  Expected<Child> Started = Child::start(What);
+  close(Ends[1]);
+  if (Started)
+    return Dialogue(std::move(*Started), Ends[0]);
+  close(Ends[0]);
+  return Started.takeError();
+}
+
+Dialogue::~Dialogue() {
+  if (Socket >= 0)
+    close(Socket);
+}
+
+void Dialogue::writeLine(StringRef Line) const {
+  const std::string Text = Line.str() + "\n";
+  send(Socket, Text.data(), Text.size(), MSG_NOSIGNAL);
+}
+
+void Dialogue::endInput() const { shutdown(Socket, SHUT_WR); }
+
+std::optional<std::string> Dialogue::readLine() const {
+  std::string Line;
+  for (char C = 0; read(Socket, &C, 1) == 1; Line += C)
+    if (C == '\n')
+      return Line;
+  return std::nullopt;
 }
 
 static std::string contentsOf(int Descriptor) {

@@ -45,6 +45,29 @@ private:
   std::optional<int> Status;
 };
 
+/// A child that is talked to line by line, over its standard input and output.
+class Dialogue {
+public:
+  static llvm::Expected<Dialogue> start(Command What);
+  Dialogue(Dialogue &&Other) noexcept
+      : Running(std::move(Other.Running)),
+        Socket(std::exchange(Other.Socket, -1)) {}
+  Dialogue &operator=(Dialogue &&) = delete;
+  ~Dialogue();
+
+  void writeLine(llvm::StringRef Line) const;
+  void endInput() const;
+  /// Nothing once its output has ended.
+  std::optional<std::string> readLine() const;
+  int wait() { return Running.wait(); }
+
+private:
+  Dialogue(Child Running, int Socket)
+      : Running(std::move(Running)), Socket(Socket) {}
+  Child Running;
+  int Socket;
+};
+
 struct Captured {
   int Status = 0;
   std::string Output, Errors;

@@ -36,4 +36,13 @@ Expected<std::string> findCudaTool(StringRef Name) {
               ", which is part of the CUDA toolkit; add its folder to PATH");
 }
 
+std::string toolkitRelease() {
+  Expected<Captured> Ran = capture({{"nvcc", "--version"}});
+  if (!Ran) {
+    consumeError(Ran.takeError());
+    return "";
+  }
+  return StringRef(Ran->Output).split("release ").second.split(',').first.str();
+}
+
 } // namespace sdc

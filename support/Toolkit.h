@@ -16,6 +16,9 @@ std::vector<std::string> toolkitRoots();
 /// Looks in each root's bin folder, and then in PATH.
 llvm::Expected<std::string> findCudaTool(llvm::StringRef Name);
 
+/// The release of the nvcc in PATH, such as "13.0"; empty without one.
+std::string toolkitRelease();
+
 } // namespace sdc
 
 #endif

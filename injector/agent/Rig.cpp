@@ -196,7 +196,7 @@ Expected<std::vector<ThreadCounts>> Rig::count(CUfunction Code) {
   const Clock::time_point Start = Clock::now();
   SDC_TRY(Results, run(Code, {Fault()}));
   // Other processes may be taking turns on the device.
-  Patience = 5s + 100 * (Clock::now() - Start);
+  Patience = 3s + 100 * (Clock::now() - Start);
   const Events &Seen = Results.front().Seen;
   if (Seen.Crashed || Seen.Hung || Seen.Detected)
     return std::vector<ThreadCounts>();

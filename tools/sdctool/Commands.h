@@ -4,6 +4,8 @@
 
 #include "support/Error.h"
 
+#include "llvm/ADT/ArrayRef.h"
+
 #include <CLI/CLI.hpp>
 
 #include <functional>
@@ -17,12 +19,16 @@ struct Subcommand {
 
 void printWarning(const std::string &Text);
 
+/// For an option that is an enumeration whose members have these names.
+CLI::Validator oneOf(llvm::ArrayRef<llvm::StringRef> Names);
+
 Subcommand addHarden(CLI::App &App);
 Subcommand addLift(CLI::App &App);
 Subcommand addFeatures(CLI::App &App);
 Subcommand addInject(CLI::App &App);
 Subcommand addMerge(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
+Subcommand addBench(CLI::App &App);
 
 } // namespace sdc
 

@@ -16,8 +16,6 @@ using Clock = std::chrono::steady_clock;
 
 namespace sdc {
 
-static constexpr uint64_t MostTrials = 4'000'000;
-
 static void printOutcomes(const OutcomeCounts &Counts, StringRef Name) {
   outs() << formatv("{0,8}", Counts.injected());
   for (const uint64_t Count : ArrayRef(Counts.Counts).drop_back())
@@ -108,24 +106,10 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   return Error::success();
 }
 
-/// Takes one of Names, and stores its position.
-static CLI::Validator oneOf(ArrayRef<StringRef> Names) {
-  return {[Names](std::string &Value) -> std::string {
-            const StringRef *Found = find(Names, Value);
-            if (Found == Names.end())
-              return "expected " + join(Names, ", ") + ", not '" + Value + "'";
-            Value = utostr(Found - Names.begin());
-            return "";
-          },
-          join(Names, "|")};
-}
-
 Subcommand addInject(CLI::App &App) {
   struct Arguments {
     CampaignPlan Plan;
     std::string Shard, Level;
-    unsigned Model = 0;
-    std::vector<unsigned> Types;
   };
   auto A = std::make_shared<Arguments>();
   Settings &Asked = A->Plan.Asked;
@@ -138,10 +122,10 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--kernel", Asked.Kernels,
                "Only kernels whose demangled name matches")
       ->type_name("REGEX");
-  C.add_option("--fault", A->Model, "The fault model (default: bit)")
+  C.add_option("--fault", Asked.Model, "The fault model (default: bit)")
       ->type_name("")
       ->transform(oneOf(FaultModelNames));
-  C.add_option("--output-type", A->Types,
+  C.add_option("--output-type", Asked.OutputTypes,
                "The element type of each allocation in turn; the last repeats")
       ->type_name("")
       ->delimiter(',')
@@ -161,9 +145,7 @@ Subcommand addInject(CLI::App &App) {
                 !Plan.Asked.Kernels.empty() &&
                 !Regex(Plan.Asked.Kernels).isValid(Problem))
               return fail("--kernel: not a regular expression: " + Problem);
-            Plan.Asked.Model = static_cast<FaultModel>(A->Model);
-            for (const unsigned Type : A->Types)
-              Plan.Asked.OutputTypes.push_back(static_cast<ElementType>(Type));
+
             SDC_CHECK(chooseShard(Plan, A->Shard));
             Plan.OnProgress = progressPrinter();
             Plan.OnWarning = printWarning;

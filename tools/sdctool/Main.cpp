@@ -1,11 +1,24 @@
 #include "tools/sdctool/Commands.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+using namespace llvm;
 using namespace sdc;
 
 void sdc::printWarning(const std::string &Text) {
   llvm::errs() << "sdctool: warning: " << Text << '\n';
+}
+
+CLI::Validator sdc::oneOf(ArrayRef<StringRef> Names) {
+  return {[Names](std::string &Value) -> std::string {
+            const StringRef *Found = find(Names, Value);
+            if (Found == Names.end())
+              return "expected " + join(Names, ", ") + ", not '" + Value + "'";
+            Value = utostr(Found - Names.begin());
+            return "";
+          },
+          join(Names, "|")};
 }
 
 int main(int Count, char **Arguments) {
@@ -13,9 +26,9 @@ int main(int Count, char **Arguments) {
                "sdctool");
   App.set_version_flag("--version", "sdctool " SDCOPT_VERSION);
   App.require_subcommand(1);
-  const Subcommand Commands[] = {addHarden(App),   addLift(App),
-                                 addFeatures(App), addInject(App),
-                                 addMerge(App),    addTrain(App)};
+  const Subcommand Commands[] = {
+      addHarden(App), addLift(App),  addFeatures(App), addInject(App),
+      addMerge(App),  addTrain(App), addBench(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

@@ -1,0 +1,205 @@
+#include "measure/Bench.h"
+
+#include "injector/Campaign.h"
+#include "measure/Dataset.h"
+#include "measure/Running.h"
+#include "passes/Report.h"
+#include "predictor/Model.h"
+#include "support/Files.h"
+#include "support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/ThreadPool.h"
+
+#include <filesystem>
+
+using namespace llvm;
+namespace fs = std::filesystem;
+
+namespace sdc {
+
+/// Starting a program takes longer than its trials, so some overlap.
+static constexpr unsigned CampaignsAtOnce = 6;
+
+using Task = std::function<Error()>;
+
+/// After a failure, no further task is started.
+static Error runAll(const std::vector<Task> &Tasks, unsigned Threads = 0) {
+  DefaultThreadPool Pool(hardware_concurrency(Threads));
+  std::mutex Lock;
+  std::string Problem;
+  for (const Task &One : Tasks)
+    Pool.async([&] {
+      if (const std::scoped_lock Hold(Lock); !Problem.empty())
+        return;
+      if (Error Failure = One()) {
+        const std::scoped_lock Hold(Lock);
+        Problem = toString(std::move(Failure));
+      }
+    });
+  Pool.wait();
+  return Problem.empty() ? Error::success() : fail(Problem);
+}
+
+static Expected<std::vector<ProgramResult>>
+findPrograms(const BenchOptions &Options) {
+  std::vector<ProgramResult> Found;
+  for (const char *Family : {"basics", "applications"}) {
+    std::error_code Code;
+    for (const auto &Entry :
+         fs::directory_iterator(fs::path(Options.Sources) / Family, Code))
+      if (Entry.path().extension() == ".cu" &&
+          (Options.Programs.empty() ||
+           is_contained(Options.Programs, Entry.path().stem())))
+        Found.push_back({Entry.path().stem(), Family, Entry.path()});
+  }
+  for (const std::string &Name : Options.Programs)
+    if (none_of(Found, [&](const ProgramResult &P) { return P.Name == Name; }))
+      return fail(Options.Sources + " has no benchmark named '" + Name + "'");
+  if (Found.empty())
+    return fail(Options.Sources + ": no benchmarks found; give --checkout");
+  sort(Found, [](const ProgramResult &A, const ProgramResult &B) {
+    return std::tie(B.Family, A.Name) < std::tie(A.Family, B.Name);
+  });
+  return Found;
+}
+
+static std::string modelPath(const BenchOptions &Options,
+                             const ProgramResult &Program) {
+  return Options.WorkFolder + "/without-" + Program.Name + ".json";
+}
+
+/// A model must not have seen the program that it protects.
+static Error trainModels(const BenchOptions &Options,
+                         ArrayRef<ProgramResult> Programs) {
+  SDC_TRY(Data, Dataset::load({Options.Data}));
+  std::vector<Task> Tasks;
+  for (const ProgramResult &Program : Programs)
+    Tasks.emplace_back([&]() -> Error {
+      SDC_TRY(Trained, Model::train(Data.examples(Program.Name)));
+      SDC_TRY(Text, Trained.serialize());
+      return writeFile(modelPath(Options, Program), Text);
+    });
+  return runAll(Tasks);
+}
+
+static Error compile(const BenchOptions &Options, StringRef Architecture,
+                     const ProgramResult &Program, BuildResult &Build) {
+  const std::string Folder = Options.WorkFolder + "/" + Build.name();
+  SDC_CHECK(makeFolder(Folder));
+  Build.Executable = Folder + "/" + Program.Name;
+  const std::string ReportPath = Build.Executable + ".json";
+  Command What{{"nvcc"}};
+  if (Build.Protect)
+    What.Arguments = {
+        sys::path::parent_path(executablePath()).str() + "/sdcopt",
+        "--sdc-policy=" + Build.name(), "--sdc-report=" + ReportPath,
+        formatv("--sdc-tolerance={0:E6}", Options.Tolerance)};
+  if (Build.Protect && usesModel(*Build.Protect))
+    What.Arguments.push_back("--sdc-model=" + modelPath(Options, Program));
+  // Line information leaves the machine code as it is.
+  append_values(What.Arguments, "-arch=" + Architecture.str(), "-O2",
+                "-Xptxas=-v,-lineinfo", Program.Source, "-o", Build.Executable);
+  SDC_TRY(Ran, capture(What));
+  if (Ran.Status != 0)
+    return fail("cannot build " + Program.Source + ":\n" + Ran.Errors);
+  for (StringRef Rest : drop_begin(split(Ran.Errors, ": Used ")))
+    if (unsigned Count = 0; !Rest.consumeInteger(10, Count))
+      Build.Registers = std::max(Build.Registers, Count);
+  if (!Build.Protect)
+    return Error::success();
+  SDC_TRY(Text, readFile(ReportPath));
+  SDC_TRY(Functions, parseReport(Text, ReportPath));
+  for (const FunctionReport &F : Functions) {
+    Build.Instructions += F.Instructions;
+    Build.Protected += F.Protected;
+  }
+  return Error::success();
+}
+
+static Error inject(const BenchOptions &Options, const ResultLine &Described,
+                    BuildResult &Build) {
+  CampaignPlan Plan{.Asked = {.Command = {Build.Executable},
+                              .Trials = Options.Trials,
+                              .OutputTypes = Described.Allocations},
+                    .Folder = Build.Executable + ".campaign",
+                    .OnWarning = Options.OnProgress};
+  std::error_code Ignored;
+  fs::remove_all(Plan.Folder, Ignored);
+  Expected<Campaign> Results = runCampaign(Plan);
+  if (!Results)
+    return fail(Build.Executable + ": " + toString(Results.takeError()));
+  for (const LaunchRecord &Launch : Results->Launches)
+    if (!Launch.Declined.empty())
+      return fail(Build.Executable + ": " + Launch.Kernel +
+                  " takes no faults: " + Launch.Declined);
+  Build.Faults = Tally::of(*Results, Options.Tolerance);
+  return Error::success();
+}
+
+static Error measure(const BenchOptions &Options, BenchResults &Results) {
+  Options.OnProgress("comparing outputs");
+  std::vector<ResultLine> Described(Results.Programs.size());
+  std::vector<Task> Tasks;
+  for (size_t Index = 0; Index < Described.size(); ++Index)
+    Tasks.emplace_back([&, Index]() -> Error {
+      SDC_TRY(Line, compareBuilds(Results.Programs[Index]));
+      Described[Index] = Line;
+      return Error::success();
+    });
+  SDC_CHECK(runAll(Tasks, 2));
+
+  Tasks.clear();
+  for (size_t Index = 0; Index < Described.size(); ++Index) {
+    ProgramResult &Program = Results.Programs[Index];
+    if (Options.Rounds && Described[Index].Timed) {
+      Options.OnProgress("timing " + Program.Name);
+      SDC_CHECK(timeBuilds(Program, Options.Rounds));
+    }
+    for (BuildResult &Build : Program.Builds)
+      if (Options.Trials && Build.Protect != Policy::None)
+        Tasks.emplace_back(
+            [&, Index] { return inject(Options, Described[Index], Build); });
+  }
+  if (Tasks.empty())
+    return Error::success();
+  if (Results.Device->Architecture != "sm_90") {
+    Options.OnProgress(
+        "coverage is not measured: faults can be injected only on sm_90");
+    return Error::success();
+  }
+  Options.OnProgress(formatv("running {0} campaigns", Tasks.size()));
+  return runAll(Tasks, CampaignsAtOnce);
+}
+
+Expected<BenchResults> runBench(const BenchOptions &Options) {
+  SDC_TRY(Programs, findPrograms(Options));
+  BenchResults Results{std::nullopt, std::move(Programs)};
+  if (const std::vector<Gpu> Gpus = visibleGpus(); !Gpus.empty())
+    Results.Device = Gpus.front();
+  SDC_CHECK(makeFolder(Options.WorkFolder));
+  if (any_of(Options.Policies, usesModel))
+    SDC_CHECK(trainModels(Options, Results.Programs));
+
+  const std::string Architecture =
+      Results.Device ? Results.Device->Architecture : "sm_90";
+  std::vector<Task> Tasks;
+  for (ProgramResult &Program : Results.Programs) {
+    Program.Builds.emplace_back();
+    for (const Policy P : Options.Policies)
+      Program.Builds.push_back({P});
+    for (BuildResult &Build : Program.Builds)
+      Tasks.emplace_back(
+          [&] { return compile(Options, Architecture, Program, Build); });
+  }
+  Options.OnProgress(
+      formatv("making {0} builds for {1}", Tasks.size(), Architecture));
+  SDC_CHECK(runAll(Tasks));
+  if (Results.Device)
+    SDC_CHECK(measure(Options, Results));
+  return Results;
+}
+
+} // namespace sdc

@@ -1,0 +1,58 @@
+// Builds the benchmarks with nvcc and under each policy, and measures them.
+#ifndef SDCOPT_MEASURE_BENCH_H
+#define SDCOPT_MEASURE_BENCH_H
+
+#include "injector/Gpu.h"
+#include "measure/Coverage.h"
+#include "passes/Options.h"
+
+#include <functional>
+#include <map>
+
+namespace sdc {
+
+struct BenchOptions {
+  std::string Sources, Data, WorkFolder;
+  /// Empty for all.
+  std::vector<std::string> Programs;
+  std::vector<Policy> Policies{Policy::None, Policy::Severe, Policy::Sdc,
+                               Policy::Full};
+  double Tolerance = 0.01;
+  /// Faults for each build, and timed rounds; 0 leaves that part out.
+  uint64_t Trials = 4000;
+  unsigned Rounds = 5;
+  std::function<void(const std::string &)> OnProgress;
+};
+
+struct BuildResult {
+  /// Empty for nvcc's own build.
+  std::optional<Policy> Protect;
+  std::string Executable;
+  /// The most that any of its kernels uses.
+  unsigned Registers = 0;
+  unsigned Instructions = 0, Protected = 0;
+  std::optional<double> Milliseconds;
+  std::map<std::string, double> KernelMilliseconds;
+  std::optional<Tally> Faults;
+
+  std::string name() const { return Protect ? nameOf(*Protect).str() : "nvcc"; }
+};
+
+struct ProgramResult {
+  std::string Name, Family, Source;
+  /// nvcc's first.
+  std::vector<BuildResult> Builds;
+};
+
+struct BenchResults {
+  /// Without one, the programs are only built.
+  std::optional<Gpu> Device;
+  std::vector<ProgramResult> Programs;
+};
+
+/// Fails if a build's output differs in any bit from that of nvcc's.
+llvm::Expected<BenchResults> runBench(const BenchOptions &Options);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,33 @@
+// The figures that a benchmark run comes to, as a table and as JSON.
+#ifndef SDCOPT_MEASURE_SUMMARY_H
+#define SDCOPT_MEASURE_SUMMARY_H
+
+#include "measure/Bench.h"
+
+namespace sdc {
+
+/// One build against nvcc's, or the same over several programs.
+struct Figures {
+  std::optional<double> Overhead, DetectionRate, CrashShare;
+  std::optional<Coverage> All, Severe;
+};
+
+Figures figuresOf(const ProgramResult &Program, size_t Build);
+
+struct SuiteFigures {
+  /// The geometric mean of overheads, and the plain mean of the rest.
+  Figures Mean;
+  std::string Slowest, LeastCovered;
+};
+
+/// An empty Family stands for all programs.
+SuiteFigures summarise(llvm::ArrayRef<ProgramResult> Programs, size_t Build,
+                       llvm::StringRef Family);
+
+std::string formatBenchTable(const BenchResults &Results);
+std::string formatBenchJson(const BenchResults &Results,
+                            const BenchOptions &Options);
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,62 @@
+#include "measure/Summary.h"
+#include "support/Files.h"
+#include "tools/sdctool/Commands.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+/// From build/bin, the checkout that we were built in.
+static std::string checkout() {
+  return sys::path::parent_path(executablePath()).str() + "/../..";
+}
+
+Subcommand addBench(CLI::App &App) {
+  struct Arguments {
+    BenchOptions Options;
+    std::string Root = checkout(), Output;
+  };
+  auto A = std::make_shared<Arguments>();
+  BenchOptions &O = A->Options;
+  CLI::App &C = *App.add_subcommand(
+      "bench", "Measure the benchmarks' time and coverage under each policy");
+  C.add_option("programs", O.Programs, "Only these (default: all)");
+  C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
+  C.add_option("--policy", O.Policies, "The policies to measure (default: all)")
+      ->type_name("")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(oneOf(PolicyNames));
+  C.add_option("--trials", O.Trials, "Faults for each build (default: 4000)")
+      ->check(CLI::Range(uint64_t{0}, MostTrials));
+  C.add_option("--rounds", O.Rounds, "Timed rounds (default: 5)")
+      ->check(CLI::Range(0, 1000));
+  C.add_option("--tolerance", O.Tolerance,
+               "Above this, an SDC is severe (default: 0.01)")
+      ->check(CLI::NonNegativeNumber);
+  C.add_option("--checkout", A->Root,
+               "The folder with benchmarks/ and models/data/");
+  C.add_option("--keep", O.WorkFolder,
+               "Keep the builds and campaigns in this folder");
+  return {&C, [A]() -> Error {
+            BenchOptions &Options = A->Options;
+            SDC_TRY(Scratch, ScratchFolder::create());
+            if (Options.WorkFolder.empty())
+              Options.WorkFolder = Scratch.path();
+            Options.Sources = A->Root + "/benchmarks";
+            Options.Data = A->Root + "/models/data";
+            Options.OnProgress = [](const std::string &Text) {
+              errs() << "sdctool: " + Text + "\n";
+            };
+            SDC_TRY(Results, runBench(Options));
+            outs() << formatBenchTable(Results);
+            if (A->Output.empty())
+              return Error::success();
+            return writeFile(A->Output, formatBenchJson(Results, Options));
+          }};
+}
+
+} // namespace sdc
