@@ -54,10 +54,15 @@ public:
   Expected<Campaign> run() {
     SDC_CHECK(sys::fs::exists(descriptionPath(Plan.Folder)) ? resume()
                                                             : survey());
-    for (unsigned Faults = 0;;) {
+    while (true) {
       findPending();
       if (Work.Pending.empty())
         return std::move(Work.Known);
+      if (*Plan.DeviceFaults >= MostDeviceFaults)
+        return fail("stopped after " + Twine(MostDeviceFaults) +
+                    " real device faults, which software did not contain. The "
+                    "trials so far are kept in " +
+                    Plan.Folder);
       DeviceFault.clear();
       Expected<int> Status = runProgram();
       SDC_CHECK(joinErrors(Status.takeError(), collect()));
@@ -66,12 +71,7 @@ public:
                     " before all trials had run; see " + Log);
       if (!DeviceFault.empty() && Plan.OnWarning)
         Plan.OnWarning("a real device fault in " + DeviceFault);
-      Faults += !DeviceFault.empty();
-      if (Faults == MostDeviceFaults)
-        return fail("stopped after " + Twine(MostDeviceFaults) +
-                    " real device faults, which software did not contain. The "
-                    "trials so far are kept in " +
-                    Plan.Folder);
+      *Plan.DeviceFaults += !DeviceFault.empty();
     }
   }
 

@@ -4,8 +4,10 @@
 
 #include "injector/Results.h"
 
+#include <atomic>
 #include <functional>
 #include <map>
+#include <memory>
 
 namespace sdc {
 
@@ -19,6 +21,9 @@ struct CampaignPlan {
   std::string Folder;
   /// For the program, on top of ours.
   std::map<std::string, std::string> Environment;
+  /// Campaigns that run side by side share one count, and stop together.
+  std::shared_ptr<std::atomic<unsigned>> DeviceFaults =
+      std::make_shared<std::atomic<unsigned>>();
   /// Called now and then, with this shard's counts.
   std::function<void(uint64_t Finished, uint64_t Total)> OnProgress;
   std::function<void(const std::string &)> OnWarning;

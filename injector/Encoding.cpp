@@ -115,6 +115,10 @@ void Code::toUniform(UniformReg To, Reg From) {
   drain();
 }
 
+void Code::setUniform(UniformReg To, uint32_t Value) {
+  emit(0x882, 0, LongestStall).set(16, 8, To.Number).set(32, 32, Value);
+}
+
 void Code::fromUniformPredicate(Pred To, unsigned Uniform) {
   emit(0x81c, 0x03f0f008, GuardStall).set(68, 3, Uniform).set(81, 3, To.Number);
 }

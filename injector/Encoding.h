@@ -97,6 +97,7 @@ public:
   void savePredicate(Reg To, Pred Which);
   void restorePredicate(Pred Which, Reg From);
   void toUniform(UniformReg To, Reg From);
+  void setUniform(UniformReg To, uint32_t Value);
   void fromUniformPredicate(Pred To, unsigned Uniform);
   void toUniformPredicate(unsigned To, UniformReg NotZero);
 

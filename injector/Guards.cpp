@@ -187,6 +187,11 @@ void Guards::testAbsoluteCall(Reg Callee) {
   }
 }
 
+void Guards::testBarrier(Reg Count, Reg Number) {
+  flagBits(Count, 0xffff);
+  flagBits(Number, 0xf);
+}
+
 void Guards::testLaneMask(Reg Mask) {
   Out.ballot(Low);
   Out.matchAny(High, Mask);

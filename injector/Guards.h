@@ -44,6 +44,9 @@ public:
   /// same lanes. Else the device stalls or faults.
   void testLaneMask(Reg Mask);
 
+  /// Only barrier 0, for the whole block, may be named through registers.
+  void testBarrier(Reg Count, Reg Number);
+
 private:
   uint32_t addRoutine(llvm::ArrayRef<Range> Ranges,
                       llvm::function_ref<void()> More = nullptr);

@@ -21,13 +21,16 @@ using namespace llvm;
 namespace sdc::sass {
 namespace {
 
+bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
+
 /// What the whole kernel leaves free for us.
 struct Usage {
   unsigned Predicates = 0, HighestUniform = 0;
-  bool HasBarrier = false;
+  bool HasBarrier = false, HasWarpSync = false;
 
   void add(const Instruction &I) {
     HasBarrier |= I.Name == "BAR";
+    HasWarpSync |= isWarpSync(I);
     if (!I.GuardIsUniform)
       Predicates |= 1U << I.Guard.Number;
     SmallVector<StringRef> Words;
@@ -116,11 +119,14 @@ private:
       Does.IsUntargetable |= I.has("COLLECTIVE");
       AllEffects.push_back(std::move(Does));
       Used.add(I);
-      if (I.has("ABS") && (I.Name != "CALL" || !firstRegister(I)))
+      const size_t Index = I.Offset / Bytes;
+      if ((I.has("ABS") && (I.Name != "CALL" || !firstRegister(I))) ||
+          (I.Name == "BAR" && firstRegister(I) &&
+           (Index < 3 || !barrierOperands(Instructions[Index - 3]))))
         return fail("cannot guard `" + I.Text + "`");
     }
     if (Base + Workbench::AddedRegisters > 255 ||
-        Used.HighestUniform + 1 >= Workbench::Descriptor.Number)
+        Used.HighestUniform + 1 >= Workbench::WaitingAt.Number)
       return fail("it leaves too few registers for the injector");
     // With none free, one predicate is saved and restored around our code.
     Bench.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
@@ -136,6 +142,26 @@ private:
             ? std::nullopt
             : registerNumber(StringRef(I.Operands[0]).split(' ').first, "R");
     return Number ? std::optional(Reg{*Number}) : std::nullopt;
+  }
+
+  /// In a divergent warp, a block's barrier is reached by
+  ///   WARPSYNC.COLLECTIVE; SHF t, count; LOP3 t, t, 0xf, number; BAR t, t
+  std::optional<std::pair<Reg, Reg>>
+  barrierOperands(const Instruction &I) const {
+    const auto Group = ArrayRef(Instructions).drop_front(I.Offset / Bytes);
+    if (!I.has("COLLECTIVE") || Group.size() < 4 || Group[1].Name != "SHF" ||
+        Group[2].Name != "LOP3" || Group[3].Name != "BAR")
+      return std::nullopt;
+    return std::pair(Reg{static_cast<unsigned>(Group[1].Bits.get(24, 8))},
+                     Reg{static_cast<unsigned>(Group[2].Bits.get(64, 8))});
+  }
+
+  /// Parts of a warp that wait for all of it in different places never wake.
+  /// Any two barriers of the block count as one place. 0 for no such place.
+  uint32_t waitingPlace(const Instruction &I) const {
+    if (!Used.HasWarpSync || I.Guard.Number != PT.Number)
+      return 0;
+    return isWarpSync(I) ? I.Offset : I.Name == "BAR" && !I.has("ARV");
   }
 
   static bool mayLoop(const Instruction &I) {
@@ -157,8 +183,8 @@ private:
       return I.Offset == 0;
     return I.Offset == 0 || !Does.Destinations.empty() ||
            !Does.Accesses.empty() || Does.IsUntargetable || mayLoop(I) ||
-           I.Name == "EXIT" || I.Name == "BPT" || I.has("ABS") ||
-           (I.Name == "WARPSYNC" && firstRegister(I));
+           waitingPlace(I) || I.Name == "EXIT" || I.Name == "BPT" ||
+           I.has("ABS") || (I.Name == "WARPSYNC" && firstRegister(I));
   }
 
   /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.
@@ -214,6 +240,7 @@ private:
     Out.multiplyAdd(Bench.Rounds, T + 2, ~0U, RZ);
     Out.move(Bench.Count, 0U);
     Out.move(Bench.Untargeted, 0U);
+    Out.setUniform(Workbench::WaitingAt, 0);
   }
 
   /// Every exit comes here, to leave the thread's counts if they are wanted.
@@ -264,11 +291,14 @@ private:
     const std::optional<Reg> Operand = firstRegister(I);
     const bool Steers =
         Operand && is_contained({"RET", "BRX", "CALL", "WARPSYNC"}, I.Name);
-    if (Does.Accesses.empty() && !Steers && I.Name != "BPT")
+    const auto Barrier = barrierOperands(I);
+    if (Does.Accesses.empty() && !Steers && !Barrier && I.Name != "BPT")
       return;
     Out.move(Bench.Flag, uint32_t{I.Name == "BPT"});
     for (const Access &A : Does.Accesses)
       Tests.testAccess(A);
+    if (Barrier)
+      Tests.testBarrier(Barrier->first, Barrier->second);
     if (Steers && I.Name == "RET")
       Tests.testReturn(*Operand);
     else if (Steers && (I.Name == "BRX" || I.has("REL")))
@@ -314,6 +344,14 @@ private:
       Out.compare(Bench.Scratch, Bench.Temp, Compare::Greater, 0U, PT, true);
       Bench.stop(&Events::Hung, I.Offset, Bench.Scratch);
     }
+    if (const uint32_t Place = waitingPlace(I)) {
+      Out.move(Bench.Temp, Workbench::WaitingAt);
+      Out.compare(Bench.Scratch, Bench.Temp, Compare::Differs, 0U);
+      Out.compare(Bench.Scratch, Bench.Temp, Compare::Differs, Place,
+                  Bench.Scratch);
+      Bench.stop(&Events::Hung, I.Offset, Bench.Scratch);
+      Out.setUniform(Workbench::WaitingAt, Place);
+    }
     if (Does.IsUntargetable)
       Out.when(guardOf(I)).add(Bench.Untargeted, Bench.Untargeted, 1U);
     if (!Does.Destinations.empty())
@@ -328,6 +366,8 @@ private:
     } else if (I.Name != "BPT") {
       appendMoved(I);
     }
+    if (waitingPlace(I))
+      Out.setUniform(Workbench::WaitingAt, 0);
   }
 
   Word &appendMoved(const Instruction &I) {

@@ -18,6 +18,9 @@ inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
 struct Workbench {
   /// Registers that we add, with the two that the hardware reserves.
   static constexpr unsigned AddedRegisters = 15;
+  /// Where part of the warp is waiting, or 0. All lanes share uniform
+  /// registers.
+  static constexpr UniformReg WaitingAt{59};
   static constexpr UniformReg Descriptor{60}, UniformTemp{62};
 
   /// Base, a multiple of 4, is the first register that the kernel leaves alone.

@@ -120,12 +120,16 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
 }
 
 static Error inject(const BenchOptions &Options, const ResultLine &Described,
+                    const std::shared_ptr<std::atomic<unsigned>> &DeviceFaults,
                     BuildResult &Build) {
   CampaignPlan Plan{.Asked = {.Command = {Build.Executable},
                               .Trials = Options.Trials,
                               .OutputTypes = Described.Allocations},
                     .Folder = Build.Executable + ".campaign",
-                    .OnWarning = Options.OnProgress};
+                    .DeviceFaults = DeviceFaults,
+                    .OnWarning = [&](const std::string &Text) {
+                      Options.OnProgress(Build.Executable + ": " + Text);
+                    }};
   std::error_code Ignored;
   fs::remove_all(Plan.Folder, Ignored);
   Expected<Campaign> Results = runCampaign(Plan);
@@ -152,6 +156,7 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
   SDC_CHECK(runAll(Tasks, 2));
 
   Tasks.clear();
+  const auto DeviceFaults = std::make_shared<std::atomic<unsigned>>();
   for (size_t Index = 0; Index < Described.size(); ++Index) {
     ProgramResult &Program = Results.Programs[Index];
     if (Options.Rounds && Described[Index].Timed) {
@@ -160,8 +165,9 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
     }
     for (BuildResult &Build : Program.Builds)
       if (Options.Trials && Build.Protect != Policy::None)
-        Tasks.emplace_back(
-            [&, Index] { return inject(Options, Described[Index], Build); });
+        Tasks.emplace_back([&, Index] {
+          return inject(Options, Described[Index], DeviceFaults, Build);
+        });
   }
   if (Tasks.empty())
     return Error::success();
@@ -171,7 +177,9 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
     return Error::success();
   }
   Options.OnProgress(formatv("running {0} campaigns", Tasks.size()));
-  return runAll(Tasks, CampaignsAtOnce);
+  if (Error Failure = runAll(Tasks, CampaignsAtOnce))
+    Results.Unfinished = toString(std::move(Failure));
+  return Error::success();
 }
 
 Expected<BenchResults> runBench(const BenchOptions &Options) {

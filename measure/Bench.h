@@ -48,6 +48,8 @@ struct BenchResults {
   /// Without one, the programs are only built.
   std::optional<Gpu> Device;
   std::vector<ProgramResult> Programs;
+  /// Why some campaigns did not run; the rest of the figures still hold.
+  std::string Unfinished;
 };
 
 /// Fails if a build's output differs in any bit from that of nvcc's.

@@ -183,7 +183,8 @@ std::string formatBenchJson(const BenchResults &Results,
          {"toolkit", toolkitRelease()},
          {"trials", Options.Trials},
          {"rounds", Options.Rounds},
-         {"tolerance", Options.Tolerance}};
+         {"tolerance", Options.Tolerance},
+         {"unfinished", Results.Unfinished}};
   for (const ProgramResult &Program : Results.Programs) {
     Json Entry{{"name", Program.Name}, {"family", Program.Family}};
     for (size_t Index = 0; Index < Program.Builds.size(); ++Index)

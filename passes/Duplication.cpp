@@ -113,11 +113,15 @@ private:
     SecondReads = Hidden.readAgain(to_vector(Wanted));
   }
 
+  bool isConstant(const Value *V) const {
+    const auto Producer = Flow.producerOf(V);
+    return Producer && Flow.Nodes[*Producer].IsConstant;
+  }
+
   /// A stand-in for the twin that V lacks. It is never checked against V.
   Value *copyOf(Value *V, Instruction &User) {
     auto *Definition = dyn_cast<Instruction>(V);
-    const auto Producer = Flow.producerOf(V);
-    if (!Definition || (Producer && Flow.Nodes[*Producer].IsConstant)) {
+    if (!Definition || isConstant(V)) {
       IRBuilder<> B(&User);
       return Hidden.alignedCopy(B, V);
     }
@@ -129,21 +133,52 @@ private:
     return Copy;
   }
 
-  /// Text for a second load from a variable, which goes through a new first
-  /// argument. The other arguments' numbers move up.
+  /// The call's text with the words of Replaced read from a new first argument.
   static std::string throughRegister(const CallInst &Call,
-                                     const ptx::Operation &Op) {
+                                     const ptx::Operation &Op,
+                                     ptx::Tokens Replaced) {
     std::string Text;
     const char *Copied = textOf(Call).begin();
     for (const ptx::Token &Word : Op.Storage) {
       const auto Argument = Op.argumentOf(Word);
-      if (!Argument && &Word != &(*Op.address())[1])
+      if (!Argument && &Word != Replaced.data())
         continue;
       Text.append(Copied, Word.Text.begin());
       Text += "$" + utostr(Op.Results + (Argument ? *Argument + 1 : 0));
-      Copied = Word.Text.end();
+      Copied = (Argument ? Word : Replaced.back()).Text.end();
     }
     return Text.append(Copied, textOf(Call).end());
+  }
+
+  /// A machine instruction holds one constant. ptxas moves a second into a
+  /// register that both twins would share, so the twin gets one of its own.
+  void separateConstant(IRBuilderBase &B, CallInst &Call,
+                        const ptx::Operation &Op, std::string &Text,
+                        SmallVectorImpl<Value *> &Arguments) {
+    if ((Op.Class != OpClass::MultiplyAdd && Op.Class != OpClass::Select) ||
+        Op.Syntax.has(".wide") || !Call.getType()->isIntegerTy(32))
+      return;
+    SmallVector<ptx::Tokens> Constants;
+    for (const ptx::Tokens Operand : drop_begin(Op.Syntax.Operands)) {
+      const auto Argument = Op.argumentOf(Operand.front());
+      if (Argument ? isConstant(Call.getArgOperand(*Argument))
+                   : Operand.back().Kind == ptx::TokenKind::Number &&
+                         !Operand.back().Text.trim("0fFxX").empty())
+        Constants.push_back(Operand);
+    }
+    if (Constants.size() < 2)
+      return;
+    const ptx::Tokens Last = Constants.back();
+    if (const auto Argument = Op.argumentOf(Last.front())) {
+      Arguments[*Argument] = Hidden.alignedCopy(B, Arguments[*Argument]);
+      return;
+    }
+    Text = throughRegister(Call, Op, Last);
+    Value *Plain = ptx::createAsm(
+        B,
+        (Op.IsFloat ? "mov.f32 $0, " : "mov.b32 $0, ") + ptx::spell(Last) + ";",
+        {B.getInt32Ty()}, {});
+    Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, Plain));
   }
 
   void repeat(const Dataflow::Node &N, bool Reconcile) {
@@ -169,7 +204,7 @@ private:
         Arguments[*Argument] =
             Hidden.address(B, Arguments[*Argument], "", Op.Memory);
       } else {
-        Text = throughRegister(Call, Op);
+        Text = throughRegister(Call, Op, Base);
         Arguments.insert(Arguments.begin(),
                          Hidden.address(B, nullptr, Base.Text, Op.Memory));
       }
@@ -179,6 +214,8 @@ private:
         if (Its != Role::Handle && producerOf(Argument) == Carrier)
           Argument = copyOf(Argument, Call);
     }
+
+    separateConstant(B, Call, Op, Text, Arguments);
 
     const SmallVector<Value *> Results = resultsOf(Call);
     CallInst *Second = ptx::createAsm(B, Text, typesOf(Results), Arguments,

@@ -6,20 +6,20 @@ using namespace llvm;
 
 namespace sdc {
 
-/// The predicted coverage that `sdc` reaches in each function.
-static constexpr double DefaultCoverage = 0.93;
-/// Under `severe`, an instruction counts in full once this share of its SDCs
-/// is severe, and in proportion below.
-static constexpr double FullySevere = 0.75;
+/// The predicted coverage that each policy reaches in each function: of all
+/// SDCs, and of those that are severe at the default tolerance.
+static constexpr double SdcCoverage = 0.93, SevereCoverage = 0.85;
 
 Expected<Scores> score(const FunctionFeatures &Features, const Model &Predictor,
                        double Tolerance) {
   SDC_TRY(Proneness, Predictor.proneness(Features.Rows));
+  const SeverityTree &Tree = Predictor.severity();
   Scores Result;
   for (const auto [Where, Row, Prone] :
        zip(Features.Sites, Features.Rows, Proneness))
-    Result[Where.Index] = {Prone,
-                           Predictor.severity().severeShare(Row, Tolerance)};
+    Result[Where.Index] = {
+        Prone, Prone * Tree.severeShare(Row, Tolerance),
+        Prone * Tree.severeShare(Row, HardenOptions().Tolerance)};
   return Result;
 }
 
@@ -52,7 +52,7 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
 static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
                                            ArrayRef<Eligibility> Eligible,
                                            const Scores &Scored,
-                                           function_ref<double(Score)> Worth) {
+                                           double Score::*Worth) {
   std::vector<Candidate> Candidates(Flow.Nodes.size());
   StringMap<unsigned> LastExchange;
   for (const auto [Index, N, C] : enumerate(Flow.Nodes, Candidates)) {
@@ -62,7 +62,7 @@ static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
     if (N.Op && N.Op->Results && !N.IsConstant) {
       const double Reconciling = Eligible[Index].NeedsReconciling ? 4 : 0;
       C.Cost = (N.Op->Cost + Reconciling) * N.executions();
-      C.Benefit = Worth(Scored.lookup(ptx::siteOf(*N.I)->Index)) * N.Op->Size *
+      C.Benefit = Scored.lookup(ptx::siteOf(*N.I)->Index).*Worth * N.Op->Size *
                   N.executions();
     }
     addChainCosts(Flow, Eligible, Index, Candidates);
@@ -80,23 +80,22 @@ static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
 
 Chosen plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
             const Scores &Scored, const HardenOptions &Options) {
-  const auto Weigh = [&](function_ref<double(Score)> Worth) {
-    return candidatesOf(Flow, Eligible, Scored, Worth);
+  const auto Weigh = [&](double Score::*Which) {
+    return candidatesOf(Flow, Eligible, Scored, Which);
   };
-  auto Candidates = Weigh([](Score S) { return S.Proneness; });
   if (Options.Protect == Policy::Full)
-    return selectAtPrice(Candidates, 0);
-  if (Options.Protect == Policy::Severe && Options.Coverage)
-    Candidates = Weigh([](Score S) { return S.Proneness * S.Severity; });
-  const double Price =
-      priceForCoverage(Candidates, Options.Coverage.value_or(DefaultCoverage));
-  // At the price that `sdc` pays, `severe` takes a subset of its choice, and a
-  // looser tolerance never takes more.
-  if (Options.Protect == Policy::Severe && !Options.Coverage)
-    Candidates = Weigh([](Score S) {
-      return S.Proneness * std::min(1.0, S.Severity / FullySevere);
-    });
-  return selectAtPrice(Candidates, Price);
+    return selectAtPrice(Weigh(&Score::Sdcs), 0);
+  const bool Severe = Options.Protect == Policy::Severe;
+  const auto Candidates = Weigh(Severe ? &Score::Severe : &Score::Sdcs);
+  if (Options.Coverage || !Severe)
+    return selectAtPrice(
+        Candidates,
+        priceForCoverage(Candidates, Options.Coverage.value_or(SdcCoverage)));
+  // The price does not depend on the tolerance, so that a looser tolerance
+  // never protects more.
+  return selectAtPrice(
+      Candidates,
+      priceForCoverage(Weigh(&Score::UsuallySevere), SevereCoverage));
 }
 
 } // namespace sdc

@@ -11,8 +11,9 @@
 namespace sdc {
 
 struct Score {
-  /// The share of its faults that end as SDC, and of those that are severe.
-  double Proneness = 0, Severity = 0;
+  /// The shares of its faults that end as SDC; as severe SDC; and as severe SDC
+  /// at the default tolerance.
+  double Sdcs = 0, Severe = 0, UsuallySevere = 0;
 };
 
 /// By Site::Index.

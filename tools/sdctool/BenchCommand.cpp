@@ -53,9 +53,11 @@ Subcommand addBench(CLI::App &App) {
             };
             SDC_TRY(Results, runBench(Options));
             outs() << formatBenchTable(Results);
-            if (A->Output.empty())
-              return Error::success();
-            return writeFile(A->Output, formatBenchJson(Results, Options));
+            if (!A->Output.empty())
+              SDC_CHECK(
+                  writeFile(A->Output, formatBenchJson(Results, Options)));
+            return Results.Unfinished.empty() ? Error::success()
+                                              : fail(Results.Unfinished);
           }};
 }
 
