@@ -7,11 +7,7 @@ target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 sdc_library(sdc_passes
   SOURCES FeatureTable.cpp Harden.cpp Options.cpp Plan.cpp Registers.cpp Report.cpp
           Rounding.cpp Selection.cpp
-  USES sdc_ir_passes sdc_ptx sdc_predictor Boost::headers LLVMDemangle)
+  USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)
 
 add_library(SdcPasses MODULE Plugin.cpp)
 target_link_libraries(SdcPasses PRIVATE sdc_ir_passes sdc_operations)
-
-# GCC 12 sees an uninitialised value inside Boost's edge iterator.
-set_source_files_properties(Selection.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

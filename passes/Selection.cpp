@@ -3,62 +3,128 @@
 // the best set is one side of a minimum cut.
 #include "passes/Selection.h"
 
-#include <boost/graph/adjacency_list.hpp>
-#include <boost/graph/boykov_kolmogorov_max_flow.hpp>
-
 #include <cmath>
+#include <queue>
 
 using namespace llvm;
 
 namespace sdc {
 namespace {
 
+/// A minimum cut by push and relabel. Augmenting paths take quadratic time on
+/// the long chains that kernels are made of.
 class Network {
 public:
   static constexpr double Never = 1e9;
 
-  explicit Network(size_t Nodes)
-      : Source(Nodes), Sink(Nodes + 1), G(Nodes + 2) {}
+  explicit Network(size_t Count) : Nodes(Count) {}
 
-  size_t addNode() { return add_vertex(G); }
-
-  /// Costs Penalty if From is chosen and To is not.
-  void addEdge(size_t From, size_t To, double Penalty) {
-    if (From == To)
-      return;
-    // Whole numbers keep the flow exact.
-    const int64_t Capacity = std::llround(std::min(Penalty, Never) * 4096);
-    const auto Forward = add_edge(From, To, Arc{Capacity}, G).first;
-    const auto Backward = add_edge(To, From, Arc{}, G).first;
-    G[Forward].Reverse = Backward;
-    G[Backward].Reverse = Forward;
+  size_t addNode() {
+    Nodes.emplace_back();
+    return Nodes.size() - 1;
   }
 
+  /// Earns Gain, which may be negative, if N is chosen.
+  void setGain(size_t N, double Gain) {
+    Nodes[N].Excess = Gain > 0 ? whole(Gain) : -whole(-Gain);
+  }
+
+  /// Costs Penalty if From is chosen and To is not.
+  void addEdge(unsigned From, unsigned To, double Penalty) {
+    if (From == To)
+      return;
+    const unsigned Forward = Arcs.size();
+    Arcs.push_back({whole(Penalty), To});
+    Arcs.push_back({0, From});
+    Nodes[From].Out.push_back(Forward);
+    Nodes[To].Out.push_back(Forward ^ 1);
+  }
+
+  /// The nodes that can send nothing more to one that is short of flow.
   Chosen cut() {
-    std::vector<boost::default_color_type> Sides(num_vertices(G));
-    boykov_kolmogorov_max_flow(G, get(&Arc::Capacity, G),
-                               get(&Arc::Residual, G), get(&Arc::Reverse, G),
-                               Sides.data(), get(boost::vertex_index, G),
-                               Source, Sink);
-    // White nodes can still reach the sink; all others may join the source.
-    Chosen Set(Source);
-    for (size_t N = 0; N < Source; ++N)
-      Set[N] = Sides[N] != boost::white_color;
+    for (measureHeights(); !Active.empty(); measureHeights())
+      for (Work = 0; !Active.empty() && Work < Arcs.size(); Active.pop())
+        discharge(Active.front());
+    Chosen Set;
+    for (const Node &N : Nodes)
+      Set.push_back(N.Height == CutOff);
     return Set;
   }
 
-  const size_t Source, Sink;
-
 private:
-  using Traits =
-      boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>;
+  static constexpr unsigned CutOff = ~0U;
+
+  /// Arcs A and A ^ 1 are each other's reverse.
   struct Arc {
-    int64_t Capacity = 0, Residual = 0;
-    Traits::edge_descriptor Reverse;
+    int64_t Room;
+    unsigned To;
   };
-  boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
-                        boost::no_property, Arc>
-      G;
+  struct Node {
+    /// Negative while it is short of flow.
+    int64_t Excess = 0;
+    /// At most the number of arcs from it to such a node.
+    unsigned Height = 0;
+    SmallVector<unsigned, 8> Out;
+  };
+
+  /// Whole numbers keep the flow exact.
+  static int64_t whole(double Amount) {
+    return std::llround(std::min(Amount, Never) * 4096);
+  }
+
+  /// Makes the heights exact, and queues the nodes whose excess can drain.
+  void measureHeights() {
+    std::vector<unsigned> Order;
+    for (unsigned N = 0; N < Nodes.size(); ++N) {
+      Nodes[N].Height = Nodes[N].Excess < 0 ? 0 : CutOff;
+      if (Nodes[N].Excess < 0)
+        Order.push_back(N);
+    }
+    for (size_t I = 0; I < Order.size(); ++I)
+      for (const unsigned A : Nodes[Order[I]].Out)
+        if (Node &From = Nodes[Arcs[A].To];
+            Arcs[A ^ 1].Room && From.Height == CutOff) {
+          From.Height = Nodes[Order[I]].Height + 1;
+          Order.push_back(Arcs[A].To);
+        }
+    // Highest first, so that one sweep gathers all the excess along a chain.
+    Active = {};
+    for (const unsigned N : reverse(Order))
+      if (Nodes[N].Excess > 0)
+        Active.push(N);
+  }
+
+  /// Pushes N's excess downhill, and raises N if some is left.
+  void discharge(unsigned N) {
+    Node &From = Nodes[N];
+    unsigned Lowest = CutOff;
+    for (const unsigned A : From.Out) {
+      ++Work;
+      Node &To = Nodes[Arcs[A].To];
+      if (Arcs[A].Room && To.Height < From.Height) {
+        const int64_t Amount = std::min(From.Excess, Arcs[A].Room);
+        if (To.Excess <= 0 && To.Excess + Amount > 0)
+          Active.push(Arcs[A].To);
+        Arcs[A].Room -= Amount;
+        Arcs[A ^ 1].Room += Amount;
+        To.Excess += Amount;
+        From.Excess -= Amount;
+        if (!From.Excess)
+          return;
+      }
+      if (Arcs[A].Room)
+        Lowest = std::min(Lowest, To.Height);
+    }
+    From.Height = Lowest == CutOff ? CutOff : Lowest + 1;
+    if (From.Height != CutOff)
+      Active.push(N);
+  }
+
+  std::vector<Node> Nodes;
+  std::vector<Arc> Arcs;
+  std::queue<unsigned> Active;
+  /// Arcs looked at since the heights were last exact.
+  size_t Work = 0;
 };
 
 } // namespace
@@ -67,12 +133,7 @@ Chosen selectAtPrice(ArrayRef<Candidate> Candidates, double Price) {
   Network Net(Candidates.size());
   for (size_t N = 0; N < Candidates.size(); ++N) {
     const Candidate &C = Candidates[N];
-    const double Gain =
-        C.Eligible ? C.Benefit - Price * C.Cost : -Network::Never;
-    if (Gain > 0)
-      Net.addEdge(Net.Source, N, Gain);
-    else if (Gain < 0)
-      Net.addEdge(N, Net.Sink, -Gain);
+    Net.setGain(N, C.Eligible ? C.Benefit - Price * C.Cost : -Network::Never);
     if (C.TiedTo) {
       Net.addEdge(N, *C.TiedTo, Network::Never);
       Net.addEdge(*C.TiedTo, N, Network::Never);
@@ -91,7 +152,9 @@ Chosen selectAtPrice(ArrayRef<Candidate> Candidates, double Price) {
         Net.addEdge(User, Copy, Network::Never);
     }
   }
-  return Net.cut();
+  Chosen Set = Net.cut();
+  Set.resize(Candidates.size());
+  return Set;
 }
 
 double coverageOf(ArrayRef<Candidate> Candidates, const Chosen &Set) {

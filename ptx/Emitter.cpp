@@ -3,6 +3,9 @@
 #include "ptx/Operation.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
@@ -22,6 +25,7 @@ static constexpr StringLiteral Prefix = "sdc_";
 
 // Instruction selection takes more than linear time in a block's length.
 static constexpr unsigned MaxBlockLength = 128;
+static constexpr unsigned MaxCoalescedLength = 8000;
 
 static const Target &nvptx() {
   static const Target *Found = [] {
@@ -43,6 +47,53 @@ static const Target &nvptx() {
   }();
   return *Found;
 }
+
+namespace {
+/// Instruction selection copies each operand and result of an inline-assembly
+/// call, and the coalescer removes those copies in time that is quadratic in a
+/// value's uses. In a long function this pass takes its place. It leaves the
+/// copies that phis become, which ptxas removes.
+class CopyForwarder : public MachineFunctionPass {
+public:
+  static inline char ID = 0;
+  CopyForwarder() : MachineFunctionPass(ID) {}
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    const bool IsLong =
+        MF.getFunction().getInstructionCount() > MaxCoalescedLength;
+    if (cl::Option *Coalesce =
+            cl::getRegisteredOptions().lookup("join-liveintervals"))
+      static_cast<cl::opt<bool> *>(Coalesce)->setValue(!IsLong);
+    if (!IsLong)
+      return false;
+
+    MachineRegisterInfo &Registers = MF.getRegInfo();
+    for (MachineBasicBlock &Block : MF)
+      for (MachineInstr &I : make_early_inc_range(Block)) {
+        if (!I.isCopy())
+          continue;
+        const Register To = I.getOperand(0).getReg(),
+                       From = I.getOperand(1).getReg();
+        if (Registers.getRegClass(To) != Registers.getRegClass(From))
+          continue;
+        I.eraseFromParent();
+        Registers.replaceRegWith(To, From);
+      }
+    return true;
+  }
+};
+
+/// The back end's passes, with ours after instruction selection.
+class BackEnd : public legacy::PassManager {
+public:
+  void add(Pass *Next) override {
+    const bool EndsSelection = Next->getPassID() == &FinalizeISelID;
+    PassManager::add(Next);
+    if (EndsSelection)
+      PassManager::add(new CopyForwarder);
+  }
+};
+} // namespace
 
 static void hideUserNames(llvm::Module &M) {
   DenseMap<Value *, InlineAsm *> Hidden;
@@ -118,7 +169,7 @@ static Expected<std::vector<std::string>> generateBodies(llvm::Module &M) {
   }
   SmallString<0> Assembly;
   raw_svector_ostream Out(Assembly);
-  legacy::PassManager Passes;
+  BackEnd Passes;
   if (Machine->addPassesToEmitFile(Passes, Out, nullptr,
                                    CodeGenFileType::AssemblyFile))
     return fail("internal error: the NVPTX back end cannot print PTX");

@@ -10,11 +10,13 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -47,6 +49,7 @@ public:
     F.addFnAttr(HeadAttribute, Head);
     F.addFnAttr(TailAttribute, Tail);
     dropUnreachableBlocks();
+    promoteShortLived();
     DominatorTree Dominators(F);
     PromoteMemToReg(Allocas, Dominators);
     return Error::success();
@@ -91,8 +94,10 @@ private:
             SDC_CHECK(addTarget(Word));
       } else if (opcodeOf(I).is(Asynchronous)) {
         // A copy of one of these before its wait would stall the pipeline.
+        // A load from tensor memory also writes operands outside braces.
         for (const Tokens Operand : I.Operands)
-          if (Operand.front().is("{"))
+          if (Operand.front().is("{") ||
+              (I.has(".ld") && !Operand.front().is("[")))
             for (const Token &Word : Operand)
               if (Entity *E = Resolved.lookup(Word))
                 E->Bits = 0;
@@ -310,6 +315,29 @@ private:
       Result->setName(Slot->getName() + ".");
       B.CreateStore(Result, Slot);
     }
+  }
+
+  /// For a register that is written twice, mem2reg walks all the blocks below.
+  /// SSAUpdater walks only those in which it is live.
+  void promoteShortLived() {
+    constexpr unsigned ManyBlocks = 2000, ManyUses = 32;
+    if (F.size() < ManyBlocks)
+      return;
+    erase_if(Allocas, [](AllocaInst *Slot) {
+      if (Slot->hasNUsesOrMore(ManyUses))
+        return false;
+      const auto Accesses = map_to_vector(
+          Slot->users(), [](User *U) { return cast<llvm::Instruction>(U); });
+      if (count_if(Accesses, IsaPred<StoreInst>) < 2 ||
+          all_equal(map_range(Accesses, [](const llvm::Instruction *I) {
+            return I->getParent();
+          })))
+        return false;
+      SSAUpdater Updater;
+      LoadAndStorePromoter(Accesses, Updater, Slot->getName()).run(Accesses);
+      Slot->eraseFromParent();
+      return true;
+    });
   }
 
   /// Later `.loc`s and debug sections may refer to a dead block's markers.
