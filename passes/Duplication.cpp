@@ -159,7 +159,9 @@ private:
         Op.Syntax.has(".wide") || !Call.getType()->isIntegerTy(32))
       return;
     SmallVector<ptx::Tokens> Constants;
-    for (const ptx::Tokens Operand : drop_begin(Op.Syntax.Operands)) {
+    for (const ptx::Tokens &Operand : drop_begin(Op.Syntax.Operands)) {
+      if (Op.named("selp") && &Operand == &Op.Syntax.Operands.back())
+        break;
       const auto Argument = Op.argumentOf(Operand.front());
       if (Argument ? isConstant(Call.getArgOperand(*Argument))
                    : Operand.back().Kind == ptx::TokenKind::Number &&

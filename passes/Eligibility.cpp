@@ -27,7 +27,12 @@ std::optional<unsigned> carrierOf(const Dataflow &Flow,
 /// `[base]` or `[base+offset]`, with a register or a variable as the base.
 static bool hasPlainAddress(const ptx::Operation &Op) {
   const ptx::Tokens *Address = Op.address();
-  return Address && Address->front().is("[") && (*Address)[1].isIdentifier();
+  if (!Address || !Address->front().is("["))
+    return false;
+  // `mov` gives a variable's address in its own space, not the generic one.
+  const ptx::Token &Base = (*Address)[1];
+  return Op.argumentOf(Base) ||
+         (Base.isIdentifier() && Op.Memory != ptx::Space::Generic);
 }
 
 static StringRef obstacleOf(const Function &F, const Dataflow &Flow,

@@ -114,7 +114,8 @@ Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
     for (const std::string &Line :
          {".weak " + Space.str() + " .align 8 .b32 " SDCOPT_WORDS_SYMBOL "[2];",
           {".weak .global .align 8 .b64 " SDCOPT_MAILBOX_SYMBOL ";"},
-          {".func " SDCOPT_HANDLER_SYMBOL "(.param .b64 text, .param .b64 box);"}})
+          {".func " SDCOPT_HANDLER_SYMBOL
+           "(.param .b64 text, .param .b64 box);"}})
       ptx::appendModuleText(M, ptx::PrologueMetadata, Line);
     for (const std::string &Text :
          {Options.DeclaresAssert ? "" : AssertDeclaration.str(),
@@ -145,14 +146,16 @@ std::string Handler::addName(StringRef Kernel) {
 }
 
 // The caller, not the handler, reads the mailbox's address. ptxas loads the
-// descriptor that global accesses need where all of them are dominated. This one
-// moves that point up to the entry; under a bounds test, which no longer ends in
-// a plain exit, the descriptor would cost two instructions at every access.
+// descriptor that global accesses need where all of them are dominated. This
+// one moves that point up to the entry; under a bounds test, which no longer
+// ends in a plain exit, the descriptor would cost two instructions at every
+// access.
 void Handler::call(IRBuilderBase &B, StringRef NameVariable) {
   ptx::createAsm(B,
                  "{ .reg .b64 %name, %box; .param .b64 text; .param .b64 box; "
                  "ld.global.u64 %box, [" SDCOPT_MAILBOX_SYMBOL "]; "
-                 "mov.u64 %name, " + NameVariable +
+                 "mov.u64 %name, " +
+                     NameVariable +
                      "; st.param.b64 [text], %name; st.param.b64 [box], %box; "
                      "call " SDCOPT_HANDLER_SYMBOL ", (text, box); }",
                  {}, {});

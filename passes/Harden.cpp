@@ -57,6 +57,24 @@ static FunctionReport blankReport(const ptx::Module &Source,
   return Report;
 }
 
+/// Whether ptxas lacks an opcode, and has no complaint about any other line.
+static bool blamesOnlyUnknownOpcodes(StringRef Complaint,
+                                     const ptx::Module &Source) {
+  StringSet<> Excused;
+  for (const ptx::Function &F : Source.Functions)
+    for (const ptx::Statement &S : F.Body)
+      if (S.Kind == ptx::Statement::Instruction &&
+          ptx::opcodeOf(cantFail(ptx::parseInstruction(S.Words, Source.File)))
+                  .Class == ptx::OpClass::Unknown)
+        for (const ptx::Token &Word : S.Words)
+          Excused.insert(Source.File + ":" + utostr(Word.Line));
+  return Complaint.contains("known instruction: '") &&
+         all_of(split(Complaint, '\n'), [&](StringRef Line) {
+           const auto [Where, Cause] = Line.split(": ptxas error");
+           return Cause.empty() || Excused.contains(Where);
+         });
+}
+
 namespace {
 
 /// One run of the pipeline over a module.
@@ -124,7 +142,7 @@ private:
         Plain.push_back(std::move(*Built));
         continue;
       }
-      if (!concernsUnknownOpcode(Complaint))
+      if (!blamesOnlyUnknownOpcodes(Complaint, Source))
         return fail(Complaint);
       Plain.clear();
       Result.Warnings.push_back(
@@ -135,14 +153,6 @@ private:
       break;
     }
     return Error::success();
-  }
-
-  bool concernsUnknownOpcode(StringRef Complaint) const {
-    return any_of(Result.Functions, [&](const FunctionReport &Report) {
-      return any_of(Report.UnknownOpcodes, [&](const std::string &Name) {
-        return Complaint.contains("known instruction: '" + Name + "'");
-      });
-    });
   }
 
   bool isWanted(const Function &Kernel) const {
@@ -238,11 +248,12 @@ private:
     const Chosen Selected = plan(Flow, Eligible, Scored, Options);
     account(Flow, Eligible, Selected, Report);
     if (Report.Protected)
-      duplicate(F, Analyses, Eligible, Selected, Runtime,
-                {std::move(Name), any_of(drop_begin(Reaches[&F].Functions),
-                                         [&](Function *Callee) {
-                                           return Reaches[Callee].Exits;
-                                         })});
+      duplicate(
+          F, Analyses, Eligible, Selected, Runtime,
+          {std::move(Name),
+           any_of(drop_begin(Reaches[&F].Functions),
+                  [&](Function *Callee) { return Reaches[Callee].Exits; }),
+           Options.NaiveCopies});
     else if (isKernel(F) && Reaches[&F].Stores &&
              Reaches[&F].Functions.size() == 1)
       Report.Warnings.push_back("left unprotected: the policy " +

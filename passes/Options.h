@@ -34,6 +34,8 @@ struct HardenOptions {
   /// Regular expressions over demangled kernel names; empty if not given.
   std::string Include, Exclude;
   bool AnyLoadMayRace = false;
+  /// Copies that ptxas sees through, to show that tests on the SASS can fail.
+  bool NaiveCopies = false;
   /// Where the caller writes the report; empty for nowhere.
   std::string ReportPath;
 };

@@ -22,15 +22,20 @@ static constexpr StringLiteral FusedMetadata = "sdc.fused";
 bool staysFused(const Instruction &I) { return I.hasMetadata(FusedMetadata); }
 
 static bool isUnrounded(const ptx::Operation *Op) {
-  return Op && Op->IsFloat &&
+  return Op && Op->IsFloat && !Op->Syntax.has(".f32x2") &&
          (Op->named("add") || Op->named("sub") || Op->named("mul")) &&
          none_of(ArrayRef<StringRef>{".rn", ".rz", ".rm", ".rp"},
                  [&](StringRef Mode) { return Op->Syntax.has(Mode); });
 }
 
+static bool mixesPrecisions(const ptx::Instruction &I) {
+  return I.has(".f32") && (I.has(".f16") || I.has(".bf16"));
+}
+
 static bool isSum(const ptx::Operation *Op) {
-  return isUnrounded(Op) && !Op->named("mul") && Op->Results == 1 &&
-         Op->Syntax.Operands.size() == 3 && Op->NotRepeatable.empty();
+  return isUnrounded(Op) && !mixesPrecisions(Op->Syntax) && !Op->named("mul") &&
+         Op->Results == 1 && Op->Syntax.Operands.size() == 3 &&
+         Op->NotRepeatable.empty();
 }
 
 namespace {

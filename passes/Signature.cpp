@@ -99,11 +99,13 @@ static void separateReturns(Function &F) {
       continue;
     for (BasicBlock *From : to_vector(predecessors(Block))) {
       Instruction *Branch = From->getTerminator();
-      if (Block->getUniquePredecessor() || !is_contained(successors(From), Block))
+      if (Block->getUniquePredecessor() ||
+          !is_contained(successors(From), Block))
         continue;
       for (PHINode &Phi : Block->phis())
-        Phi.removeIncomingValueIf(
-            [&](unsigned Index) { return Phi.getIncomingBlock(Index) == From; });
+        Phi.removeIncomingValueIf([&](unsigned Index) {
+          return Phi.getIncomingBlock(Index) == From;
+        });
       if (From->getUniqueSuccessor()) {
         ReplaceInstWithInst(Branch, ReturnInst::Create(F.getContext()));
         Work.push_back(From);

@@ -8,7 +8,7 @@ using namespace llvm;
 namespace sdc::ptx {
 
 static unsigned registerBits(Tokens Type) {
-  if (Type.size() != 2)
+  if (Type.size() != 2 || !Type[0].is(".reg"))
     return 0;
   return StringSwitch<unsigned>(Type[1].Text)
       .Case(".pred", 1)

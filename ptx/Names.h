@@ -16,7 +16,7 @@ struct Entity {
   /// Unique in the flattened function.
   std::string Spelling;
   /// A register's width, or 0 for one that LLVM cannot hold (8 and 128 bits,
-  /// vectors, parameters).
+  /// vectors, parameters, the members of a family of variables).
   unsigned Bits = 0;
   /// A register's `.reg .type`; empty for a parameter.
   Tokens Type;

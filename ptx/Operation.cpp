@@ -91,6 +91,10 @@ static StringRef whyNotRepeatable(const Operation &Op, bool Held) {
     return "unknown opcode";
   if (I.has(".cc") || Op.named("addc") || Op.named("subc") || Op.named("madc"))
     return "carry chain";
+  // ptxas 13.0 fuses these even under `.rn`, so their rounding cannot be
+  // pinned.
+  if (I.has(".f32x2") && !Op.named("fma"))
+    return "packed pair that ptxas may fuse";
   if (Op.Class == OpClass::Atomic)
     return "atomic";
   if (Op.Row->is(Asynchronous))

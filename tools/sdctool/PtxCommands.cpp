@@ -82,6 +82,8 @@ Subcommand addHarden(CLI::App &App) {
       .add_option("--ptxas-flag", Build->PtxasFlags,
                   "A flag that ptxas will get, as in --ptxas-flag=-O2")
       ->allow_extra_args(false);
+  // An empty group hides it from --help.
+  Command.add_flag("--naive-copies", Options->NaiveCopies)->group("");
   return Harden;
 }
 
