@@ -25,8 +25,10 @@ struct CampaignPlan {
   std::shared_ptr<std::atomic<unsigned>> DeviceFaults =
       std::make_shared<std::atomic<unsigned>>();
   /// Called now and then, with this shard's counts.
-  std::function<void(uint64_t Finished, uint64_t Total)> OnProgress;
-  std::function<void(const std::string &)> OnWarning;
+  std::function<void(uint64_t Finished, uint64_t Total)> OnProgress =
+      [](uint64_t, uint64_t) {};
+  std::function<void(const std::string &)> OnWarning = [](const std::string &) {
+  };
 };
 
 llvm::Expected<Campaign> runCampaign(const CampaignPlan &Plan);

@@ -2,6 +2,7 @@
 #ifndef SDCOPT_INJECTOR_CONTROL_H
 #define SDCOPT_INJECTOR_CONTROL_H
 
+#include <cstddef>
 #include <cstdint>
 
 namespace sdc {
@@ -22,7 +23,8 @@ struct alignas(16) Fault {
   uint32_t Keep = 0xffffffff, Flip = 0, PredicateFlip = 0;
 };
 
-/// Each is 0, or one more than the offset of the instruction concerned.
+/// Each is 0, or one more than the offset of the instruction concerned; at the
+/// PTX level, than its number.
 struct Events {
   uint32_t Fired, Crashed, Hung, Detected;
 };
@@ -36,9 +38,31 @@ struct Control {
   uint64_t Counts;
 };
 
+/// Where in Control an event is recorded.
+constexpr uint32_t eventOffset(uint32_t Events::*Event) {
+  constexpr Events Layout{offsetof(Events, Fired), offsetof(Events, Crashed),
+                          offsetof(Events, Hung), offsetof(Events, Detected)};
+  return offsetof(Control, Seen) + Layout.*Event;
+}
+
 struct ThreadCounts {
-  uint32_t Targets, Rounds, Untargeted, Unused;
+  uint32_t Targets, Rounds, Untargeted;
+  /// At the PTX level, in a warp's first thread: where some lanes are waiting.
+  uint32_t WaitingAt;
 };
+
+/// The variable through which a kernel with faults at the PTX level finds all
+/// else. The addresses of its module's `__device__` variables follow.
+inline constexpr char PtxTableSymbol[] = "__sdcopt_table";
+struct PtxTable {
+  uint64_t Control;
+  /// A ThreadCounts for each thread, where it keeps its counts across calls.
+  uint64_t Threads;
+  /// Pairs of a start and a size. A texture's handle has TextureTag added.
+  uint64_t Ranges;
+  uint32_t RangeCount, SharedBegin, SharedEnd, Cooperative;
+};
+inline constexpr uint64_t TextureTag = uint64_t{1} << 63;
 
 enum class ElementType : uint32_t { Unknown, Integer, Half, Float, Double };
 

@@ -28,6 +28,8 @@ static void fieldsOfCampaign(auto &C, Visitor Visit) {
   Visit("trials", C.Asked.Trials);
   Visit("seed", C.Asked.Seed);
   Visit("kernels", C.Asked.Kernels);
+  Visit("whole_program", C.Asked.WholeProgram);
+  Visit("check", C.Asked.Check);
   Visit("shard", C.Part.Index);
   Visit("shards", C.Part.Count);
   Visit("device", C.Device);
@@ -45,6 +47,13 @@ template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
   Visit("scratch", W.Scratch);
   Visit("cupti", W.Cupti);
   Visit("nvdisasm", W.Nvdisasm);
+  Visit("ptx_modules", W.PtxModules);
+  Visit("guarded", W.Guarded.IsWanted);
+  Visit("hang_limits", W.Guarded.HangLimits);
+  Visit("most_launches", W.Guarded.MostLaunches);
+  Visit("trial", W.Guarded.Trial);
+  Visit("thread", W.Guarded.Thread);
+  Visit("execution", W.Guarded.Execution);
 }
 
 static auto writeTo(Json &J) {
@@ -66,7 +75,7 @@ void from_json(const Json &J, LaunchRecord &Launch) {
 
 void to_json(Json &J, const Campaign &Results) {
   J["version"] = CampaignVersion;
-  J["level"] = "sass";
+  J["level"] = LevelNames[static_cast<size_t>(Results.Asked.Where)].str();
   J["fault_model"] =
       FaultModelNames[static_cast<size_t>(Results.Asked.Model)].str();
   J["output_types"] = Json::array();
@@ -79,10 +88,34 @@ void to_json(Json &J, const Campaign &Results) {
 void from_json(const Json &J, Campaign &Results) {
   Results.Asked.Model =
       enumNamed<FaultModel>(FaultModelNames, J.at("fault_model"));
+  Results.Asked.Where = enumNamed<Level>(LevelNames, J.at("level"));
   for (const Json &Name : J.at("output_types"))
     Results.Asked.OutputTypes.push_back(
         enumNamed<ElementType>(ElementTypeNames, Name));
   fieldsOfCampaign(Results, readFrom(J));
+}
+
+// Messages within one run need no names for their fields.
+template <typename Record> static auto fieldsOf(Record &R) {
+  if constexpr (requires { R.Sites; })
+    return std::tie(R.Original, R.CubinPath, R.Sites, R.Kernels, R.Variables,
+                    R.Constants, R.HasAtomics);
+  else
+    return std::tie(R.Line, R.SourceLine, R.Text, R.SourceFile, R.Destinations);
+}
+
+template <typename Record>
+concept PtxRecord =
+    std::same_as<Record, PtxModule> || std::same_as<Record, PtxModule::Site>;
+
+template <PtxRecord Record> void to_json(Json &J, const Record &R) {
+  J = fieldsOf(R);
+}
+
+template <PtxRecord Record> void from_json(const Json &J, Record &R) {
+  size_t Index = 0;
+  std::apply([&](auto &...Field) { (J.at(Index++).get_to(Field), ...); },
+             fieldsOf(R));
 }
 
 void to_json(Json &J, const Job &Work) { fieldsOfJob(Work, writeTo(J)); }

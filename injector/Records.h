@@ -6,6 +6,8 @@
 #include "injector/Results.h"
 #include "support/Json.h"
 
+#include <map>
+
 namespace sdc {
 
 /// Written into campaign.json, and covers trials.csv too.
@@ -13,12 +15,40 @@ inline constexpr int CampaignVersion = 1;
 /// Names the file that holds the agent's Job.
 inline constexpr char JobVariable[] = "SDCOPT_AGENT_JOB";
 
+/// A PTX module with faults and guards planted in it, and assembled.
+struct PtxModule {
+  struct Site {
+    unsigned Line = 0, SourceLine = 0;
+    std::string Text, SourceFile;
+    /// A name for each 32 bits or less that it writes. Predicates end in '?'.
+    std::vector<std::string> Destinations;
+  };
+  std::string Original, CubinPath;
+  std::vector<Site> Sites;
+  /// For each kernel, why it takes no faults; empty if it does.
+  std::map<std::string, std::string> Kernels;
+  std::vector<std::string> Variables, Constants;
+  bool HasAtomics = false;
+};
+
+/// A run in which every kernel is guarded and keeps its results.
+struct GuardedRun {
+  bool IsWanted = false;
+  /// By kernel. Without any, the agent measures them and plants no fault.
+  std::map<std::string, uint32_t> HangLimits;
+  uint64_t MostLaunches = 0, Trial = 0;
+  uint32_t Thread = 0, Execution = 0;
+};
+
 /// One run of the program under the agent.
 struct Job {
   /// Without launches, the agent only finds and counts them.
   Campaign Known;
   std::vector<uint64_t> Pending;
   std::string Folder, Scratch, Cupti, Nvdisasm;
+
+  std::vector<PtxModule> PtxModules;
+  GuardedRun Guarded;
 
   /// The agent appends one JSON object to it for each thing that it reports.
   std::string messagesPath() const { return Scratch + "/messages"; }

@@ -26,8 +26,9 @@ Expected<Campaign> loadCampaign(const std::string &Folder) {
             SDC_CHECK(requireVersion(J, CampaignVersion, Path));
             return J.get<Campaign>();
           }));
-  if (Results.Part.Index >= Results.Part.Count || Results.Asked.Command.empty())
-    return fail(Path + ": its shard or its command is invalid");
+  if (Results.Part.Index >= Results.Part.Count ||
+      Results.Asked.Command.empty() || Results.Asked.Trials > MostTrials)
+    return fail(Path + ": its shard, command or number of trials is invalid");
   SDC_TRY(Table, readFile(trialsPath(Folder)));
   Table.resize(Table.rfind('\n') + 1);
   SDC_TRY(Rows, parseTrials(Table, trialsPath(Folder)));
@@ -53,6 +54,17 @@ Error saveCampaign(const std::string &Folder, Campaign &Results) {
   return writeFile(descriptionPath(Folder), formatJson(Results));
 }
 
+Error copyPtx(const std::vector<LaunchRecord> &Launches,
+              const std::string &From, const std::string &To) {
+  for (const LaunchRecord &Launch : Launches)
+    if (!sys::fs::exists(ptxPath(To, Launch.Module)) &&
+        sys::fs::exists(ptxPath(From, Launch.Module))) {
+      SDC_TRY(Ptx, readFile(ptxPath(From, Launch.Module)));
+      SDC_CHECK(writeFile(ptxPath(To, Launch.Module), Ptx));
+    }
+  return Error::success();
+}
+
 static std::vector<std::string>
 expandShards(const std::vector<std::string> &Given) {
   std::vector<std::string> Folders;
@@ -72,13 +84,14 @@ expandShards(const std::vector<std::string> &Given) {
 
 static StringRef differenceBetween(const Campaign &A, const Campaign &B) {
   if (A.Asked != B.Asked)
-    return "its command, seed, trials, fault model, kernels or output types";
+    return "its command, seed, trials or other settings";
   if (A.Part.Count != B.Part.Count)
     return "its number of shards";
-  if (!std::ranges::equal(A.Launches, B.Launches, [](const auto &X, const auto &Y) {
-        return X.Kernel == Y.Kernel && X.Module == Y.Module &&
-               X.Declined == Y.Declined;
-      }))
+  if (!std::ranges::equal(
+          A.Launches, B.Launches, [](const auto &X, const auto &Y) {
+            return X.Kernel == Y.Kernel && X.Module == Y.Module &&
+                   X.Declined == Y.Declined;
+          }))
     return "the program's code or launches";
   return "";
 }
@@ -117,12 +130,7 @@ Expected<Campaign> mergeCampaigns(const std::vector<std::string> &Shards,
   Merged.Part = {};
   SDC_CHECK(makeFolder(Folder));
   for (const std::string &Input : Inputs)
-    for (const LaunchRecord &Launch : Merged.Launches)
-      if (!sys::fs::exists(ptxPath(Folder, Launch.Module)) &&
-          sys::fs::exists(ptxPath(Input, Launch.Module))) {
-        SDC_TRY(Ptx, readFile(ptxPath(Input, Launch.Module)));
-        SDC_CHECK(writeFile(ptxPath(Folder, Launch.Module), Ptx));
-      }
+    SDC_CHECK(copyPtx(Merged.Launches, Input, Folder));
   SDC_CHECK(saveCampaign(Folder, Merged));
   return std::move(Merged);
 }

@@ -9,6 +9,10 @@ namespace sdc {
 
 inline constexpr uint64_t MostTrials = 4'000'000;
 
+/// Where faults are planted: in the machine code, or by a pass over the PTX.
+enum class Level { Sass, Ptx };
+inline constexpr llvm::StringRef LevelNames[] = {"sass", "ptx"};
+
 /// What decides a campaign's trials. Shards of one campaign agree on all of it.
 struct Settings {
   std::vector<std::string> Command;
@@ -18,6 +22,12 @@ struct Settings {
   std::string Kernels;
   /// For each allocation in the program's order. The last one repeats.
   std::vector<ElementType> OutputTypes;
+
+  Level Where = Level::Sass;
+  /// Judge the program's output, not the memory at the kernel's end.
+  bool WholeProgram = false;
+  /// A shell command that reads that output and fails if it is wrong.
+  std::string Check;
 
   bool operator==(const Settings &) const = default;
 };
@@ -68,10 +78,19 @@ inline std::string ptxPath(const std::string &Folder,
   return Folder + "/" + Module + ".ptx";
 }
 
+/// Where a whole-program campaign keeps the outcomes at the kernel's end.
+inline std::string replayFolder(const std::string &Folder) {
+  return Folder + "/replay";
+}
+
 /// Drops a last row that a killed campaign left unfinished.
 llvm::Expected<Campaign> loadCampaign(const std::string &Folder);
 /// Writes the trials in order.
 llvm::Error saveCampaign(const std::string &Folder, Campaign &Results);
+
+/// Copies the PTX that From has for these launches and To lacks.
+llvm::Error copyPtx(const std::vector<LaunchRecord> &Launches,
+                    const std::string &From, const std::string &To);
 
 /// Joins shards into Folder. A folder of shard-N folders stands for them all.
 llvm::Expected<Campaign> mergeCampaigns(const std::vector<std::string> &Shards,

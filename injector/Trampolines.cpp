@@ -214,7 +214,7 @@ private:
     // Else a store that goes astray would leave the last trial's right value.
     if (Used.HasBarrier) {
       Out.multiplyAdd(T, T + 1, 4U, RZ);
-      for (uint32_t At = ReservedSharedBytes;
+      for (uint32_t At = Request.ReservedShared;
            At + 4 <= Request.Allowed.SharedBytes;
            At += 4 * Request.ThreadsPerBlock) {
         Out.compare(Bench.Scratch, T, Compare::Less,
@@ -472,7 +472,7 @@ Error sdc::checkArchitecture(const ptx::Cubin &Binary) {
   if (Binary.Architecture == 90)
     return Error::success();
   return fail("it is built for sm_" + Twine(Binary.Architecture) +
-              ", and only the encoding of sm_90 is tested");
+              ", and only the encoding of sm_90 is tested; use --level ptx");
 }
 
 Expected<sdc::PatchedKernel>

@@ -7,9 +7,6 @@
 
 namespace sdc {
 
-/// The driver keeps the first kibibyte of each block's shared memory.
-inline constexpr unsigned ReservedSharedBytes = 1024;
-
 /// Fails unless the encoding of Binary's architecture has been tested.
 llvm::Error checkArchitecture(const ptx::Cubin &Binary);
 
@@ -17,6 +14,8 @@ struct PatchRequest {
   uint64_t ControlAddress = 0;
   Bounds Allowed;
   unsigned ThreadsPerBlock = 1;
+  /// The driver keeps this much at the start of each block's shared memory.
+  unsigned ReservedShared = 1024;
   auto operator<=>(const PatchRequest &) const = default;
 };
 

@@ -5,8 +5,6 @@
 #include "injector/Control.h"
 #include "injector/Encoding.h"
 
-#include <cstddef>
-
 namespace sdc::sass {
 
 /// Where the driver puts things in constant bank 0, on sm_90.
@@ -37,12 +35,10 @@ struct Workbench {
 
   /// Notes an event at the kernel's instruction Offset. Uses Temp to Temp + 2.
   void record(uint32_t Events::*Event, uint32_t Offset, Pred When = PT) {
-    constexpr Events Layout{offsetof(Events, Fired), offsetof(Events, Crashed),
-                            offsetof(Events, Hung), offsetof(Events, Detected)};
+
     pointAtControl(Temp, When);
     Out.when(When).move(Temp + 2, Offset + 1);
-    Out.when(When).store(Descriptor, Temp,
-                         offsetof(Control, Seen) + Layout.*Event, Temp + 2);
+    Out.when(When).store(Descriptor, Temp, eventOffset(Event), Temp + 2);
   }
 
   /// Without a branch: the lanes that go on must stay together.

@@ -4,8 +4,7 @@ find_program(SDCOPT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 file(GLOB UnitTests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(sdc_unit_tests ${UnitTests})
 target_link_libraries(sdc_unit_tests PRIVATE
-  sdc_driver sdc_passes GTest::gmock_main)
-target_precompile_headers(sdc_unit_tests PRIVATE <gmock/gmock.h>)
+  sdc_driver sdc_measure GTest::gmock_main)
 set_target_properties(sdc_unit_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -15,6 +14,6 @@ add_test(NAME end-to-end
   COMMAND ${SDCOPT_LIT} -v --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(patch-cubin tools/PatchCubin.cpp)
-target_link_libraries(patch-cubin PRIVATE sdc_patcher)
+target_link_libraries(patch-cubin PRIVATE sdc_injector sdc_patcher)
 set_target_properties(patch-cubin PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)

@@ -25,16 +25,22 @@ def first_gpu():
 config.name = "sdcopt"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".test", ".cu", ".ptx"]
-config.excludes = ["Inputs", "programs", "unit"]
+config.excludes = ["Inputs", "programs", "tools", "unit"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.build_root, "tests")
 
 path = os.pathsep.join(
-    [os.path.join(config.build_root, "bin"), *config.tool_folders, os.environ["PATH"]]
+    [
+        os.path.join(config.build_root, "bin"),
+        os.path.join(config.build_root, "tests", "bin"),
+        *config.tool_folders,
+        os.environ["PATH"],
+    ]
 )
 config.environment["PATH"] = path
-if "CUDA_VISIBLE_DEVICES" in os.environ:
-    config.environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
+for name in ("CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH", "HOME"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
 
 config.substitutions += [
     ("%root", os.path.dirname(config.test_source_root)),
@@ -47,5 +53,5 @@ if gpu:
 else:
     config.available_features.add("no-gpu")
     lit_config.note("no GPU was found: the tests that need one are skipped")
-if shutil.which("clang++", path=path):
-    config.available_features.add("clang")
+if shutil.which("mpirun", path=path):
+    config.available_features.add("mpirun")

@@ -1,5 +1,6 @@
 // The library that CUDA_INJECTION64_PATH loads into an unmodified program. It
 // follows the program's allocations, modules and launches through CUPTI.
+#include "injector/agent/Launches.h"
 #include "injector/agent/Worker.h"
 #include "support/Files.h"
 
@@ -20,7 +21,9 @@ namespace {
 
 struct Agent {
   explicit Agent(const Job &Work)
-      : Types(Work.Known.Asked.OutputTypes), Hands(Work, Watched) {}
+      : Types(Work.Known.Asked.OutputTypes),
+        Hands((Work.Guarded.IsWanted ? makeGuardian : makeReplayer)(Work,
+                                                                    Watched)) {}
 
   void add(CUcontext Context, uint64_t Address, uint64_t Size,
            bool IsOnHost = false) {
@@ -35,16 +38,12 @@ struct Agent {
   std::vector<ElementType> Types;
   size_t Allocated = 0;
   Program Watched;
-  Worker Hands;
+  std::unique_ptr<Worker> Hands;
 };
 
 /// The driver calls that the agent makes are not the program's.
 thread_local bool InsideAgent = false;
-
-template <typename Parameters>
-const Parameters &as(const CUpti_CallbackData &Data) {
-  return *static_cast<const Parameters *>(Data.functionParams);
-}
+thread_local bool Replaced = false;
 
 uint64_t addressOf(const void *Pointer) {
   return reinterpret_cast<uint64_t>(Pointer);
@@ -107,68 +106,6 @@ void afterCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
   }
 }
 
-template <typename Shape>
-Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
-                void **Extra, const CUpti_CallbackData &Data) {
-  Launch Call{Data.context,
-              Handle,
-              Data.symbolName ? Data.symbolName : "",
-              {S.gridDimX, S.gridDimY, S.gridDimZ},
-              {S.blockDimX, S.blockDimY, S.blockDimZ},
-              S.sharedMemBytes,
-              Arguments,
-              Extra};
-  // The runtime passes a CUkernel, and the driver API's users a CUfunction.
-  if (CUfunction Function = nullptr;
-      cuKernelGetFunction(&Function, reinterpret_cast<CUkernel>(Handle)) ==
-      CUDA_SUCCESS)
-    Call.Function = Function;
-  const bool PerThread =
-      !S.hStream && StringRef(Data.functionName).ends_with("_ptsz");
-  CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  cuStreamIsCapturing(PerThread ? CU_STREAM_PER_THREAD : S.hStream, &Capture);
-  if (Capture != CU_STREAM_CAPTURE_STATUS_NONE)
-    Call.Obstacle = "it is captured into a CUDA graph";
-  return Call;
-}
-
-std::optional<Launch> decodeLaunch(CUpti_CallbackId Id,
-                                   const CUpti_CallbackData &Data) {
-  switch (Id) {
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz: {
-    const auto &P = as<cuLaunchKernel_params>(Data);
-    return launchOf(P, P.f, P.kernelParams, P.extra, Data);
-  }
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz: {
-    const auto &P = as<cuLaunchCooperativeKernel_params>(Data);
-    Launch Call = launchOf(P, P.f, P.kernelParams, nullptr, Data);
-    Call.Cooperative = true;
-    return Call;
-  }
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
-  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz: {
-    const auto &P = as<cuLaunchKernelEx_params>(Data);
-    Launch Call = launchOf(*P.config, P.f, P.kernelParams, P.extra, Data);
-    for (const CUlaunchAttribute &A :
-         ArrayRef(P.config->attrs, P.config->numAttrs)) {
-      Call.Cooperative |=
-          A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
-      if (A.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-        Call.Obstacle = "it is launched in clusters";
-    }
-    return Call;
-  }
-  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch:
-  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz:
-    return Launch{.Kernel = "(a CUDA graph)",
-                  .Obstacle = "a graph's kernels cannot be replayed"};
-  default:
-    return std::nullopt;
-  }
-}
-
 void onResource(Agent &A, CUpti_CallbackId Id, const CUpti_ResourceData &Data) {
   if (Id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto &M =
@@ -181,7 +118,7 @@ void onResource(Agent &A, CUpti_CallbackId Id, const CUpti_ResourceData &Data) {
       return Entry.second.Context == Data.context;
     });
     A.Watched.Textures.clear();
-    A.Hands.onContextDestroyed(Data.context);
+    A.Hands->onContextDestroyed(Data.context);
   }
 }
 
@@ -198,7 +135,12 @@ void CUPTIAPI onEvent(void *Self, CUpti_CallbackDomain Domain,
   const auto &Data = *static_cast<const CUpti_CallbackData *>(Details);
   if (Data.callbackSite == CUPTI_API_ENTER) {
     if (const std::optional<Launch> Call = decodeLaunch(Id, Data))
-      A.Hands.onLaunch(*Call);
+      if (const std::optional<Launch> Other = A.Hands->onLaunch(*Call)) {
+        replaceLaunch(Id, Data, *Other);
+        Replaced = true;
+      }
+  } else if (std::exchange(Replaced, false)) {
+    A.Hands->onReplaced(Data.context);
   } else if (Data.functionReturnValue &&
              *static_cast<CUresult *>(Data.functionReturnValue) ==
                  CUDA_SUCCESS) {
@@ -239,7 +181,7 @@ Error start(const char *JobPath) {
   // Never destroyed: callbacks go on arriving while the program exits.
   auto *A = new Agent(Work);
   if (Error Failure = subscribe(*A, Work.Cupti))
-    A->Hands.stop(std::move(Failure));
+    A->Hands->stop(std::move(Failure));
   return Error::success();
 }
 

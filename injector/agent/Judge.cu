@@ -85,3 +85,5 @@ extern "C" __global__ void judge(JudgeArguments A) {
     reinterpret_cast<uint32_t *>(State.Workspace)[1] = 0;
   *A.Finished = A.Trial + 1;
 }
+
+extern "C" __global__ void standIn(uint32_t *Ran) { *Ran = 1; }

@@ -23,11 +23,25 @@ Error Rig::open() {
   SDC_CUDA(cuModuleLoadData(&Loaded, JudgeImage));
   Module.reset(Loaded);
   SDC_CUDA(cuModuleGetFunction(&Judge, Loaded, "judge"));
+  SDC_CUDA(cuModuleGetFunction(&StandIn, Loaded, "standIn"));
   SDC_CUDA(cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING));
   void *Word = nullptr;
   SDC_CUDA(cuMemHostAlloc(&Word, sizeof *Finished, CU_MEMHOSTALLOC_DEVICEMAP));
   Finished = static_cast<uint32_t *>(Word);
   return State.reserve(sizeof(Control));
+}
+
+Launch Rig::standIn() {
+  *Finished = 0;
+  return {.Function = StandIn,
+          .Grid = {1, 1, 1},
+          .Block = {1, 1, 1},
+          .Arguments = &StandInArgument};
+}
+
+Expected<bool> Rig::standInRan() {
+  SDC_CUDA(cuCtxSynchronize());
+  return *Finished != 0;
 }
 
 Error Rig::save(const Buffer &Into) {

@@ -33,6 +33,11 @@ public:
 
   /// Saves Memory as the state that each run starts from.
   llvm::Error capture(const Launch &Call, std::vector<Allocation> Memory);
+  /// Captures nothing, so that what the next runs write stays.
+  llvm::Error follow(const Launch &Call) { return capture(Call, {}); }
+  /// A launch that does nothing but show, to standInRan(), that it was made.
+  Launch standIn();
+  llvm::Expected<bool> standInRan();
   /// Runs the program's own kernel, and saves the result as the right one.
   llvm::Error recordGolden();
 
@@ -51,7 +56,8 @@ private:
   llvm::Expected<double> rootMeanSquare(size_t Index);
 
   LoadedModule Module;
-  CUfunction Judge = nullptr;
+  CUfunction Judge = nullptr, StandIn = nullptr;
+  void *StandInArgument = &Finished;
   CUstream Stream = nullptr;
   volatile uint32_t *Finished = nullptr;
   Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Verdicts,

@@ -1,4 +1,4 @@
-// One of the program's kernels: its code, its patched copy, and its lines.
+// One of the program's kernels, and a copy of it that can take faults.
 #ifndef SDCOPT_INJECTOR_AGENT_TARGET_H
 #define SDCOPT_INJECTOR_AGENT_TARGET_H
 
@@ -10,38 +10,48 @@ namespace sdc::agent {
 
 class Target {
 public:
-  /// Image must outlive it. Null if Image has no such kernel.
-  static llvm::Expected<std::unique_ptr<Target>>
-  find(llvm::StringRef Image, const Launch &Call, const Job &Work);
+  virtual ~Target() = default;
 
-  const std::string &module() const { return Fingerprint; }
-  const std::string &ptx() const { return Ptx; }
-  bool hasAtomics() const;
-  /// The program's own `__device__` variables in this kernel's module.
-  const std::map<std::string, Range> &variables() const { return Variables; }
-
-  /// The patched kernel, with the program's present `__constant__` data.
+  /// The copy, with the program's present `__constant__` data.
   llvm::Expected<CUfunction> load(const Launch &Call, PatchRequest Request,
                                   CUstream Stream);
-  /// Fills in the instruction at Offset, and the result that Pick chose.
-  void describe(uint32_t Offset, const Fault &Planted, Trial &Row) const;
+  /// Fills in the instruction at Place, and the result that the fault chose.
+  virtual void describe(uint32_t Place, const Fault &Planted,
+                        Trial &Row) const = 0;
 
-private:
-  llvm::Error copyConstants(CUstream Stream) const;
-
-  ptx::Cubin Binary;
-  const ptx::Cubin::Symbol *Kernel = nullptr;
-  std::string Fingerprint, Ptx;
-  llvm::SmallVector<llvm::StringRef, 0> PtxText;
-  std::vector<ptx::LineRange> PtxLines, SourceLines;
-  sass::Listing Instructions;
-  CUmodule Original = nullptr;
+  std::string Fingerprint;
+  /// Empty unless the trials can name its lines.
+  std::string Ptx;
+  bool HasAtomics = false;
+  /// The program's own `__device__` variables in this kernel's module.
   std::map<std::string, Range> Variables;
 
-  PatchRequest LoadedFor;
+protected:
+  llvm::Error findVariables(const Launch &Call,
+                            llvm::ArrayRef<std::string> Names);
+  llvm::Error loadImage(const std::string &Image);
+  /// Leaves a module for this request in Loaded.
+  virtual llvm::Error prepare(const Launch &Call, const PatchRequest &Request,
+                              CUstream Stream) = 0;
+  static void setPtx(Trial &Row, unsigned Line, llvm::StringRef Text);
+  static void setSource(Trial &Row, const std::string &File, unsigned Line);
+  static std::optional<Range> variableIn(CUmodule Module,
+                                         const std::string &Name);
+
+  std::vector<std::string> Constants;
+  bool MakesCalls = false;
   LoadedModule Loaded;
-  CUfunction Patched = nullptr;
+
+private:
+  CUmodule Original = nullptr;
 };
+
+/// A `static` kernel's name may stand in several modules.
+using Targets = std::vector<std::unique_ptr<Target>>;
+
+llvm::Expected<Targets> findInCubins(const Program &Watched, const Launch &Call,
+                                     const Job &Work);
+llvm::Expected<Targets> findInPtx(const Launch &Call, const Job &Work);
 
 } // namespace sdc::agent
 

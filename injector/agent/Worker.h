@@ -1,5 +1,5 @@
-// Does the Job's work at each launch: counts its executions, or runs its
-// trials.
+// What every kind of job needs: a rig and the targets of each context, and a
+// way to report.
 #ifndef SDCOPT_INJECTOR_AGENT_WORKER_H
 #define SDCOPT_INJECTOR_AGENT_WORKER_H
 
@@ -12,48 +12,62 @@ namespace sdc::agent {
 
 class Worker {
 public:
-  Worker(Job Work, const Program &Watched);
+  Worker(Job Work, const Program &Watched)
+      : Work(std::move(Work)), Watched(Watched),
+        Wanted(this->Work.Known.Asked.Kernels) {}
+  virtual ~Worker() = default;
 
-  /// May end the process: when all trials are done, or after a failure.
-  void onLaunch(const Launch &Call);
+  /// Gives a launch to make in place of Call, if that must not run. May end the
+  /// process: when the job is done, or after a failure.
+  virtual std::optional<Launch> onLaunch(const Launch &Call) = 0;
+  /// After the program's call that made the launch in its place.
+  virtual void onReplaced(CUcontext) {}
   void onContextDestroyed(CUcontext Context);
   [[noreturn]] void stop(llvm::Error Failure) const;
+  [[noreturn]] void stop(const Launch &Call, llvm::Error Failure) const;
 
-private:
-  /// A launch that is captured, and whose replay matches the program's kernel.
-  struct Replay {
-    Rig *Bench;
-    Target *Kernel;
-    CUfunction Patched = nullptr;
-    Shares Threads;
-    uint32_t HangLimit = 0;
-    LaunchRecord Record;
+protected:
+  /// A copy of a kernel, loaded for one launch.
+  struct Guarded {
+    CUfunction Code = nullptr;
+    std::vector<Allocation> Memory;
   };
-  struct PerContext {
-    Rig Bench;
-    /// A `static` kernel's name may stand in several modules.
-    std::map<CUfunction, std::vector<std::unique_ptr<Target>>> Targets;
-  };
-  using Pending = std::vector<std::pair<uint64_t, Draw>>;
 
-  llvm::Expected<Replay> prepare(const Launch &Call);
-  llvm::Expected<Replay> prepare(const Launch &Call, Rig &Bench,
-                                 Target &Kernel);
-  llvm::Expected<std::vector<ThreadCounts>>
-  capture(const Launch &Call, Replay &R, bool WithHostMemory);
-  llvm::Error survey(const Launch &Call);
-  llvm::Error inject(const Launch &Call, size_t Ordinal, const Pending &Trials);
-  llvm::Error runBatch(Replay &R, size_t Ordinal,
-                       llvm::ArrayRef<Pending::value_type> Batch);
+  bool isWanted(const Launch &Call) const;
+  /// Waits for the program's earlier work. Fails if Call cannot be replayed.
+  llvm::Expected<const Targets &> targetsOf(const Launch &Call);
+  Rig &rigOf(CUcontext Context) { return Contexts.at(Context)->Bench; }
+  llvm::Expected<Guarded> guard(const Launch &Call, Target &Kernel,
+                                bool WithHostMemory);
+  static uint32_t hangLimit(const Target &Kernel,
+                            llvm::ArrayRef<ThreadCounts> Counts);
   void send(const Json &Message) const;
 
   const Job Work;
+
+private:
+  struct PerContext {
+    Rig Bench;
+    std::map<CUfunction, Targets> Kernels;
+  };
+
   const Program &Watched;
   const llvm::Regex Wanted;
   std::map<CUcontext, std::unique_ptr<PerContext>> Contexts;
-  std::map<size_t, Pending> ByLaunch;
-  size_t Launches = 0;
 };
+
+/// Counts each launch's executions, or runs its trials, and leaves it as it
+/// was.
+std::unique_ptr<Worker> makeReplayer(Job Work, const Program &Watched);
+/// Runs every kernel guarded, plants one fault, and lets the program go on.
+std::unique_ptr<Worker> makeGuardian(Job Work, const Program &Watched);
+
+/// Nothing if no thread was stopped.
+std::optional<Outcome> symptomOf(const Events &Seen);
+
+inline constexpr char UnguardableMessage[] =
+    "with no fault, it makes an access outside all known allocations, calls "
+    "outside its module, or traps";
 
 } // namespace sdc::agent
 

@@ -1,6 +1,10 @@
 // Patches a kernel as a campaign would, so that nvdisasm can check the result
-// where there is no GPU:  patch-cubin IN.cubin KERNEL OUT.cubin
+// where there is no GPU:
+//
+//   patch-cubin IN.cubin KERNEL OUT.cubin
+//   patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
 #include "injector/Surgery.h"
+#include "injector/ptx/Modules.h"
 #include "support/Files.h"
 #include "support/Toolkit.h"
 
@@ -27,9 +31,22 @@ static Error patch(const char *In, const char *Name, const char *Out) {
                                      {{"total", {0x7f0033330000, 4}}}));
 }
 
+static Error plant(const char *Program, const char *Architecture,
+                   const char *Folder) {
+  SDC_CHECK(makeFolder(Folder));
+  SDC_TRY(Modules,
+          preparePtxModules(Program, Architecture, FaultModel::Warp, Folder));
+  for (const PtxModule &Module : Modules)
+    for (const auto &[Kernel, Obstacle] : Module.Kernels)
+      outs() << Kernel << ": " << (Obstacle.empty() ? "takes faults" : Obstacle)
+             << '\n';
+  return Error::success();
+}
+
 int main(int Count, char **Arguments) {
-  Error Failure = Count == 4 ? patch(Arguments[1], Arguments[2], Arguments[3])
-                             : fail("usage: patch-cubin IN KERNEL OUT");
+  Error Failure = Count == 4   ? patch(Arguments[1], Arguments[2], Arguments[3])
+                  : Count == 5 ? plant(Arguments[2], Arguments[3], Arguments[4])
+                               : fail("usage: see PatchCubin.cpp");
   if (!Failure)
     return 0;
   errs() << toString(std::move(Failure)) << '\n';

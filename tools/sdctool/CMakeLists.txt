@@ -1,4 +1,3 @@
 add_executable(sdctool BenchCommand.cpp InjectCommands.cpp Main.cpp PtxCommands.cpp TrainCommand.cpp)
 target_link_libraries(sdctool PRIVATE sdc_measure CLI11::CLI11)
-target_precompile_headers(sdctool PRIVATE <CLI/CLI.hpp>)
 add_dependencies(sdctool sdc_agent)

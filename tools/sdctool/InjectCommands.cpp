@@ -71,7 +71,7 @@ static auto progressPrinter() {
           First = uint64_t{0}](uint64_t Finished, uint64_t Total) mutable {
     const Clock::time_point Now = Clock::now();
     const bool Terminal = errs().is_displayed();
-    if (!First) {
+    if (!First || Finished < First) {
       Start = Now;
       First = Finished;
     }
@@ -109,7 +109,7 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
 Subcommand addInject(CLI::App &App) {
   struct Arguments {
     CampaignPlan Plan;
-    std::string Shard, Level;
+    std::string Shard;
   };
   auto A = std::make_shared<Arguments>();
   Settings &Asked = A->Plan.Asked;
@@ -131,8 +131,18 @@ Subcommand addInject(CLI::App &App) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->transform(oneOf(ElementTypeNames));
-  C.add_option("--level", A->Level, "Where faults are planted")
-      ->check(CLI::IsMember({"sass"}));
+  C.add_option("--level", Asked.Where,
+               "Plant faults in the machine code (default), or in the PTX")
+      ->type_name("")
+      ->transform(oneOf(LevelNames));
+  CLI::Option *Whole =
+      C.add_flag("--whole-program", Asked.WholeProgram,
+                 "Judge the program's output, not the kernel's memory");
+  C.add_option(
+       "--check", Asked.Check,
+       "A shell command that reads that output, and fails if it is wrong")
+      ->type_name("COMMAND")
+      ->needs(Whole);
   C.add_option("--shard", A->Shard,
                "Run one share (default: the MPI or Slurm rank's)")
       ->type_name("INDEX/COUNT");
@@ -150,6 +160,12 @@ Subcommand addInject(CLI::App &App) {
             Plan.OnProgress = progressPrinter();
             Plan.OnWarning = printWarning;
             SDC_TRY(Results, runCampaign(Plan));
+            if (Plan.Asked.WholeProgram) {
+              SDC_TRY(Replayed, loadCampaign(replayFolder(Plan.Folder)));
+              outs() << "At the end of the kernel:\n";
+              printSummary(Replayed);
+              outs() << "\nAt the end of the program:\n";
+            }
             printSummary(Results);
             return Error::success();
           }};

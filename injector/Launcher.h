@@ -1,0 +1,41 @@
+// Starts the program with the agent in it, and passes on the agent's messages.
+#ifndef SDCOPT_INJECTOR_LAUNCHER_H
+#define SDCOPT_INJECTOR_LAUNCHER_H
+
+#include "injector/Campaign.h"
+#include "injector/Records.h"
+#include "support/Files.h"
+
+namespace sdc {
+
+class Launcher {
+public:
+  static llvm::Expected<Launcher> create(const CampaignPlan &Plan);
+
+  using Receiver = llvm::function_ref<void(const Json &)>;
+  /// Runs the job, and gives the exit status; nothing if Seconds have passed
+  /// first. An error that the agent reports is returned.
+  llvm::Expected<std::optional<int>> run(Receiver Receive,
+                                         std::optional<double> Seconds = {});
+  /// Fails once the device has faulted too often for another run.
+  llvm::Error mayContinue() const;
+
+  /// Hold the standard output and error of the last run.
+  std::string outputPath() const { return Plan.Folder + "/stdout.log"; }
+  std::string errorsPath() const { return Plan.Folder + "/stderr.log"; }
+
+  Job Work;
+
+private:
+  Launcher(const CampaignPlan &Plan, ScratchFolder Scratch)
+      : Plan(Plan), Scratch(std::move(Scratch)) {}
+  llvm::Error readMessages(size_t &Consumed, Receiver Receive);
+
+  const CampaignPlan &Plan;
+  ScratchFolder Scratch;
+  std::string Agent;
+};
+
+} // namespace sdc
+
+#endif

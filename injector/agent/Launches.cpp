@@ -1,0 +1,107 @@
+#include "injector/agent/Launches.h"
+
+using namespace llvm;
+
+namespace sdc::agent {
+
+template <typename Shape>
+static Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
+                       void **Extra, const CUpti_CallbackData &Data) {
+  Launch Call{Data.context,
+              Handle,
+              Data.symbolName ? Data.symbolName : "",
+              {S.gridDimX, S.gridDimY, S.gridDimZ},
+              {S.blockDimX, S.blockDimY, S.blockDimZ},
+              S.sharedMemBytes,
+              Arguments,
+              Extra};
+  // The runtime passes a CUkernel, and the driver API's users a CUfunction.
+  if (CUfunction Function = nullptr;
+      cuKernelGetFunction(&Function, reinterpret_cast<CUkernel>(Handle)) ==
+      CUDA_SUCCESS)
+    Call.Function = Function;
+  const bool PerThread =
+      !S.hStream && StringRef(Data.functionName).ends_with("_ptsz");
+  CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuStreamIsCapturing(PerThread ? CU_STREAM_PER_THREAD : S.hStream, &Capture);
+  if (Capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    Call.Obstacle = "it is captured into a CUDA graph";
+  return Call;
+}
+
+std::optional<Launch> decodeLaunch(CUpti_CallbackId Id,
+                                   const CUpti_CallbackData &Data) {
+  switch (Id) {
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz: {
+    const auto &P = as<cuLaunchKernel_params>(Data);
+    return launchOf(P, P.f, P.kernelParams, P.extra, Data);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz: {
+    const auto &P = as<cuLaunchCooperativeKernel_params>(Data);
+    Launch Call = launchOf(P, P.f, P.kernelParams, nullptr, Data);
+    Call.Cooperative = true;
+    return Call;
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
+  case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz: {
+    const auto &P = as<cuLaunchKernelEx_params>(Data);
+    Launch Call = launchOf(*P.config, P.f, P.kernelParams, P.extra, Data);
+    for (const CUlaunchAttribute &A :
+         ArrayRef(P.config->attrs, P.config->numAttrs)) {
+      Call.Cooperative |=
+          A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
+      if (A.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        Call.Obstacle = "it is launched in clusters";
+    }
+    return Call;
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch:
+  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz:
+    return Launch{.Kernel = "(a CUDA graph)",
+                  .Obstacle = "a graph's kernels cannot be replayed"};
+  default:
+    return std::nullopt;
+  }
+}
+
+static void reshape(auto &Shape, const Launch &Other) {
+  std::tie(Shape.gridDimX, Shape.gridDimY, Shape.gridDimZ) =
+      std::tuple_cat(Other.Grid);
+  std::tie(Shape.blockDimX, Shape.blockDimY, Shape.blockDimZ) =
+      std::tuple_cat(Other.Block);
+  Shape.sharedMemBytes = Other.DynamicShared;
+}
+
+template <typename Parameters>
+static void rewrite(const CUpti_CallbackData &Data, const Launch &Other) {
+  auto &P = const_cast<Parameters &>(as<Parameters>(Data));
+  P.f = Other.Function;
+  P.kernelParams = Other.Arguments;
+  if constexpr (requires { P.extra; })
+    P.extra = nullptr;
+  if constexpr (requires { P.config; }) {
+    // The configuration is the program's own, and may be used again.
+    thread_local CUlaunchConfig Config;
+    Config = *P.config;
+    reshape(Config, Other);
+    P.config = &Config;
+  } else {
+    reshape(P, Other);
+  }
+}
+
+void replaceLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Data,
+                   const Launch &Other) {
+  if (Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
+      Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz)
+    rewrite<cuLaunchKernelEx_params>(Data, Other);
+  else if (Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel ||
+           Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz)
+    rewrite<cuLaunchKernel_params>(Data, Other);
+  else
+    rewrite<cuLaunchCooperativeKernel_params>(Data, Other);
+}
+
+} // namespace sdc::agent

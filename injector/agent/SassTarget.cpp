@@ -1,0 +1,117 @@
+// A kernel whose faults are patched into its machine code.
+#include "injector/Surgery.h"
+#include "injector/agent/Target.h"
+
+using namespace llvm;
+
+namespace sdc::agent {
+namespace {
+
+class SassTarget : public Target {
+public:
+  explicit SassTarget(ptx::Cubin Binary) : Binary(std::move(Binary)) {}
+
+  Error open(const Launch &Call, const Job &Work) {
+    Kernel = Binary.function(Call.Kernel);
+    SDC_CHECK(checkArchitecture(Binary));
+    SDC_TRY(Code,
+            sass::disassemble(Binary, *Kernel, Work.Nvdisasm, Work.Scratch));
+    Instructions = std::move(Code);
+    for (const sass::Instruction &I : Instructions) {
+      HasAtomics |=
+          is_contained({"ATOM", "ATOMG", "ATOMS", "RED", "REDG"}, I.Name);
+      MakesCalls |= I.Name == "CALL";
+    }
+    Fingerprint = sass::fingerprint(Binary.Image);
+    Ptx = ptx::embeddedPtx(Binary);
+    StringRef(Ptx).split(PtxText, '\n');
+    PtxLines = linesOf(ptx::PtxLines);
+    SourceLines = linesOf(ptx::SourceLines);
+
+    std::vector<std::string> Globals;
+    for (const ptx::Cubin::Symbol &S : Binary.Symbols) {
+      const StringRef Section = Binary.Sections[S.Section].Name;
+      if (S.IsVariable && Section.starts_with(".nv.global"))
+        Globals.push_back(S.Name.str());
+      if (S.IsVariable && Section == ".nv.constant3")
+        Constants.push_back(S.Name.str());
+    }
+    return findVariables(Call, Globals);
+  }
+
+  void describe(uint32_t Offset, const Fault &Planted,
+                Trial &Row) const override {
+    const sass::Instruction &I = Instructions[Offset / sass::Bytes];
+    Row.Offset = Offset;
+    Row.Sass = I.Text;
+    for (const sass::Destination &D : cantFail(sass::effectsOf(I)).Destinations)
+      if (Planted.Pick % PickRange - D.FirstPick < D.Picks) {
+        Row.Destination = D.name();
+        if (D.isPredicate())
+          Row.Flip = Planted.PredicateFlip;
+      }
+    if (const auto *Line = lineAt(PtxLines, Offset);
+        Line && Line->Line <= PtxText.size())
+      setPtx(Row, Line->Line, PtxText[Line->Line - 1]);
+    if (const auto *Line = lineAt(SourceLines, Offset))
+      setSource(Row, Line->File, Line->Line);
+  }
+
+private:
+  Error prepare(const Launch &, const PatchRequest &Request,
+                CUstream) override {
+    if (Loaded && Request == LoadedFor)
+      return Error::success();
+    SDC_TRY(Code, addTrampolines(Binary, *Kernel, Instructions, Request));
+    SDC_CHECK(loadImage(rebuildCubin(Binary, *Kernel, Code, Variables)));
+    LoadedFor = Request;
+    return Error::success();
+  }
+
+  std::vector<ptx::LineRange> linesOf(StringRef Table) const {
+    std::vector<ptx::LineRange> Lines = ptx::readLineTable(Binary, Table);
+    erase_if(Lines,
+             [&](const auto &Line) { return Line.Section != Kernel->Section; });
+    sort(Lines, [](const auto &A, const auto &B) { return A.Begin < B.Begin; });
+    return Lines;
+  }
+
+  static const ptx::LineRange *lineAt(ArrayRef<ptx::LineRange> Lines,
+                                      uint32_t Offset) {
+    const auto *Found =
+        partition_point(Lines, [&](const auto &L) { return L.End <= Offset; });
+    return Found != Lines.end() && Found->Begin <= Offset && Found->Line
+               ? Found
+               : nullptr;
+  }
+
+  const ptx::Cubin Binary;
+  const ptx::Cubin::Symbol *Kernel = nullptr;
+  sass::Listing Instructions;
+  SmallVector<StringRef, 0> PtxText;
+  std::vector<ptx::LineRange> PtxLines, SourceLines;
+  PatchRequest LoadedFor;
+};
+
+} // namespace
+
+Expected<Targets> findInCubins(const Program &Watched, const Launch &Call,
+                               const Job &Work) {
+  Targets Found;
+  for (const StringRef Image : Watched.Cubins) {
+    if (!Image.contains(Call.Kernel))
+      continue;
+    SDC_TRY(Binary, ptx::Cubin::read(Image));
+    if (const auto *Kernel = Binary.function(Call.Kernel);
+        !Kernel || !Kernel->IsKernel)
+      continue;
+    auto New = std::make_unique<SassTarget>(std::move(Binary));
+    SDC_CHECK(New->open(Call, Work));
+    Found.push_back(std::move(New));
+  }
+  if (Found.empty())
+    return fail("its machine code was not seen");
+  return Found;
+}
+
+} // namespace sdc::agent

@@ -1,0 +1,17 @@
+// Takes the PTX out of a program, and builds copies of it that can take faults.
+#ifndef SDCOPT_INJECTOR_PTX_MODULES_H
+#define SDCOPT_INJECTOR_PTX_MODULES_H
+
+#include "injector/Records.h"
+
+namespace sdc {
+
+/// Writes each module that Architecture can run into Folder, the newest first.
+llvm::Expected<std::vector<PtxModule>>
+preparePtxModules(const std::string &Executable,
+                  const std::string &Architecture, FaultModel Model,
+                  const std::string &Folder);
+
+} // namespace sdc
+
+#endif
