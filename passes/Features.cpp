@@ -28,7 +28,7 @@ void registerAnalyses(FunctionAnalysisManager &Analyses) {
   Analyses.registerPass([] { return FeatureAnalysis(); });
 }
 
-/// log2 of the size of a literal: `0f3F800000`, `0d...` or an integer.
+/// log2 of the size of a literal: `0f3F800000`, `0d...` or a plain number.
 static std::optional<float> literalMagnitude(ptx::Tokens Operand) {
   StringRef Text = Operand.back().Text;
   if (Operand.back().Kind != ptx::TokenKind::Number)
@@ -36,11 +36,13 @@ static std::optional<float> literalMagnitude(ptx::Tokens Operand) {
   const bool Single = Text.consume_front_insensitive("0f"),
              Double = !Single && Text.consume_front_insensitive("0d");
   uint64_t Bits = 0;
-  if (Text.rtrim('U').getAsInteger(Single || Double ? 16 : 0, Bits))
+  double Value = 0;
+  if (!Text.rtrim('U').getAsInteger(Single || Double ? 16 : 0, Bits))
+    Value = Single   ? std::bit_cast<float>(Lo_32(Bits))
+            : Double ? std::bit_cast<double>(Bits)
+                     : static_cast<double>(Bits);
+  else if (Text.getAsDouble(Value))
     return std::nullopt;
-  const double Value = Single   ? std::bit_cast<float>(Lo_32(Bits))
-                       : Double ? std::bit_cast<double>(Bits)
-                                : static_cast<double>(Bits);
   if (!std::isnormal(Value))
     return std::nullopt;
   return std::ilogb(Value);

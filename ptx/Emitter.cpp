@@ -25,7 +25,7 @@ static constexpr StringLiteral Prefix = "sdc_";
 
 // Instruction selection takes more than linear time in a block's length.
 static constexpr unsigned MaxBlockLength = 128;
-static constexpr unsigned MaxCoalescedLength = 8000;
+static constexpr unsigned LongFunction = 8000, MaxCoalescedBlocks = 20000;
 
 static const Target &nvptx() {
   static const Target *Found = [] {
@@ -51,20 +51,20 @@ static const Target &nvptx() {
 namespace {
 /// Instruction selection copies each operand and result of an inline-assembly
 /// call, and the coalescer removes those copies in time that is quadratic in a
-/// value's uses. In a long function this pass takes its place. It leaves the
-/// copies that phis become, which ptxas removes.
+/// value's uses. In a long function this pass removes them first.
 class CopyForwarder : public MachineFunctionPass {
 public:
   static inline char ID = 0;
   CopyForwarder() : MachineFunctionPass(ID) {}
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    const bool IsLong =
-        MF.getFunction().getInstructionCount() > MaxCoalescedLength;
+    // Coalescing phis is quadratic in the blocks. Without it, ptxas gives up to
+    // a sixth more instructions, so only enormous functions go without.
     if (cl::Option *Coalesce =
             cl::getRegisteredOptions().lookup("join-liveintervals"))
-      static_cast<cl::opt<bool> *>(Coalesce)->setValue(!IsLong);
-    if (!IsLong)
+      static_cast<cl::opt<bool> *>(Coalesce)->setValue(MF.size() <=
+                                                       MaxCoalescedBlocks);
+    if (MF.getFunction().getInstructionCount() < LongFunction)
       return false;
 
     MachineRegisterInfo &Registers = MF.getRegInfo();

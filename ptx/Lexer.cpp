@@ -24,6 +24,11 @@ static size_t numberLength(StringRef Text) {
   if (Length < Text.size() && Text[Length] == '.' &&
       all_of(Text.take_front(Length), isDigit))
     Length = wordLength(Text, Length + 1);
+  // The sign of a decimal exponent, as in 1.5e-3.
+  if (Text.find_first_not_of("0123456789.") == Length - 1 &&
+      toLower(Text[Length - 1]) == 'e' && Length < Text.size() &&
+      StringRef("+-").contains(Text[Length]))
+    Length = wordLength(Text, Length + 1);
   return Length;
 }
 
