@@ -5,8 +5,8 @@ add_library(sdc_ir_passes OBJECT
 target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 
 sdc_library(sdc_passes
-  SOURCES FeatureTable.cpp Harden.cpp Options.cpp Plan.cpp Registers.cpp Report.cpp
-          Rounding.cpp Selection.cpp
+  SOURCES Accounting.cpp FeatureTable.cpp Harden.cpp Options.cpp PlainBuild.cpp
+          Plan.cpp Registers.cpp Report.cpp Rounding.cpp Selection.cpp
   USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)
 
 add_library(SdcPasses MODULE Plugin.cpp)

@@ -19,6 +19,28 @@ static unsigned limitForWarps(unsigned WarpsPerScheduler) {
                             MostPerThread);
 }
 
+/// The product of a header directive's numbers; 0 if it is absent.
+static unsigned valueOf(const ptx::Function &F, StringRef Directive) {
+  const ptx::Tokens Words = F.directive(Directive);
+  unsigned Product = !Words.empty();
+  for (const ptx::Token &Word : Words)
+    if (unsigned Factor = 0; !Word.Text.getAsInteger(0, Factor))
+      Product *= Factor;
+  return Product;
+}
+
+RegisterFacts withDirectives(const ptx::Function &Kernel, RegisterFacts Facts) {
+  Facts.MostThreads =
+      std::max(valueOf(Kernel, ".maxntid"), valueOf(Kernel, ".reqntid"));
+  // Our `.maxnreg` would silently override these limits of the user's.
+  if (const unsigned Blocks = valueOf(Kernel, ".minnctapersm"))
+    Facts.MostThreads *= Blocks;
+  if (const unsigned Own = valueOf(Kernel, ".maxnreg");
+      Own || Facts.MostThreads)
+    Facts.UserLimit = Own;
+  return Facts;
+}
+
 unsigned registerLimit(const RegisterFacts &Facts) {
   const unsigned PlainWarps =
       PerScheduler / alignTo(std::max(Facts.Plain, 1U), Step);

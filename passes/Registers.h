@@ -3,6 +3,8 @@
 #ifndef SDCOPT_PASSES_REGISTERS_H
 #define SDCOPT_PASSES_REGISTERS_H
 
+#include "ptx/Parser.h"
+
 namespace sdc {
 
 struct RegisterFacts {
@@ -15,6 +17,9 @@ struct RegisterFacts {
   /// As many blocks must fit on a multiprocessor as before.
   bool KeepOccupancy = false;
 };
+
+/// Adds what the kernel's header says, which outranks `-maxrregcount`.
+RegisterFacts withDirectives(const ptx::Function &Kernel, RegisterFacts Facts);
 
 unsigned registerLimit(const RegisterFacts &Facts);
 

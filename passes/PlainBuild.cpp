@@ -1,0 +1,110 @@
+#include "passes/PlainBuild.h"
+
+#include "ptx/Opcodes.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+/// Whether ptxas lacks an opcode, and has no complaint about any other line.
+static bool blamesOnlyUnknownOpcodes(StringRef Complaint,
+                                     const ptx::Module &Source) {
+  StringSet<> Excused;
+  for (const ptx::Function &F : Source.Functions)
+    for (const ptx::Statement &S : F.Body)
+      if (S.Kind == ptx::Statement::Instruction &&
+          ptx::opcodeOf(cantFail(ptx::parseInstruction(S.Words, Source.File)))
+                  .Class == ptx::OpClass::Unknown)
+        for (const ptx::Token &Word : S.Words)
+          Excused.insert(Source.File + ":" + utostr(Word.Line));
+  return Complaint.contains("known instruction: '") &&
+         all_of(split(Complaint, '\n'), [&](StringRef Line) {
+           const auto [Where, Cause] = Line.split(": ptxas error");
+           return Cause.empty() || Excused.contains(Where);
+         });
+}
+
+/// PTX that is only to be printed may leave its callees to a later link.
+static Expected<ptx::Assembled> assembleOrCompile(const ptx::Module &Source,
+                                                  ptx::Assembler &How) {
+  Expected<ptx::Assembled> Built = ptx::assemble(Source, How);
+  if (Built || How.relocatable())
+    return Built;
+  const std::string Complaint = toString(Built.takeError());
+  if (!StringRef(Complaint).contains("Unresolved extern"))
+    return fail(Complaint);
+  How.Flags.emplace_back("--compile-only");
+  return ptx::assemble(Source, How);
+}
+
+Expected<PlainBuild> PlainBuild::run(const ptx::Module &Source,
+                                     const BuildContext &Build,
+                                     std::vector<std::string> &Warnings) {
+  PlainBuild Plain;
+  const std::vector<std::string> Own{"sm_" +
+                                     Source.Target.split('_').second.str()};
+  for (const std::string &Architecture :
+       Build.Architectures.empty() ? Own : Build.Architectures)
+    Plain.Assemblers.push_back({Build.Ptxas, Architecture, Build.PtxasFlags});
+
+  for (ptx::Assembler &How : Plain.Assemblers) {
+    Expected<ptx::Assembled> Built = assembleOrCompile(Source, How);
+    if (Built) {
+      Plain.Results.push_back(std::move(*Built));
+      continue;
+    }
+    const std::string Complaint = toString(Built.takeError());
+    if (!blamesOnlyUnknownOpcodes(Complaint, Source))
+      return fail(Complaint);
+    Plain.Results.clear();
+    Warnings.push_back(
+        "this ptxas cannot assemble the module, so rounding follows its usual "
+        "rules and kernels get the registers of a 1,024-thread block: " +
+        StringRef(Complaint).split('\n').first.str());
+    break;
+  }
+  return Plain;
+}
+
+unsigned PlainBuild::registersOf(StringRef Function) const {
+  unsigned Fewest = 0;
+  for (const ptx::Assembled &Built : Results)
+    if (const unsigned Count = Built.Registers.lookup(Function))
+      Fewest = Fewest ? std::min(Fewest, Count) : Count;
+  return Fewest;
+}
+
+bool PlainBuild::constantBankIsFull() const {
+  constexpr uint64_t Bank = 65536, Margin = 256;
+  return !Results.empty() && Results.front().ConstantBytes + Margin > Bank;
+}
+
+void PlainBuild::pin(Function &F, FunctionReport &Report) const {
+  const auto CodeIn = [&](const ptx::Assembled &Built) {
+    return Built.Code.lookup(F.getName());
+  };
+  const MachineCode Code = Results.empty() ? MachineCode() : CodeIn(Results[0]);
+  const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
+  if (Done.Absorbed)
+    Report.LeftOut["part of an fma"] = Done.Absorbed;
+  if (!Done.UncertainLines.empty())
+    Report.Warnings.push_back(
+        "may round differently from nvcc's build, which fuses the sum on PTX "
+        "line " +
+        utostr(Done.UncertainLines.front()) +
+        " with a product only on some paths");
+  for (size_t Other = 1; Other < Results.size(); ++Other) {
+    const MachineCode Theirs = CodeIn(Results[Other]);
+    if (any_of(Done.Sums, [&](unsigned Sum) {
+          return Code.lookup(Sum).Fuses != Theirs.lookup(Sum).Fuses;
+        }))
+      Report.Warnings.push_back("may round differently from nvcc's build on " +
+                                Assemblers[Other].Architecture +
+                                ", which fuses other sums than " +
+                                Assemblers[0].Architecture);
+  }
+}
+
+} // namespace sdc

@@ -1,0 +1,30 @@
+// What ptxas makes of the module as it came, for each architecture of a build.
+#ifndef SDCOPT_PASSES_PLAINBUILD_H
+#define SDCOPT_PASSES_PLAINBUILD_H
+
+#include "passes/Harden.h"
+#include "passes/Rounding.h"
+
+namespace sdc {
+
+struct PlainBuild {
+  /// Never empty. Rounding follows the first.
+  std::vector<ptx::Assembler> Assemblers;
+  /// One for each assembler; or none, if ptxas lacks one of the opcodes.
+  std::vector<ptx::Assembled> Results;
+
+  static llvm::Expected<PlainBuild> run(const ptx::Module &Source,
+                                        const BuildContext &Build,
+                                        std::vector<std::string> &Warnings);
+
+  /// The fewest that the function uses on any architecture; 0 if unknown.
+  unsigned registersOf(llvm::StringRef Function) const;
+  bool constantBankIsFull() const;
+
+  /// Pins F's rounding, and warns in Report where that cannot be exact.
+  void pin(llvm::Function &F, FunctionReport &Report) const;
+};
+
+} // namespace sdc
+
+#endif
