@@ -157,7 +157,7 @@ Expected<Campaign> judgeWholeProgram(const CampaignPlan &Plan,
   for (const Trial &Row : Results.Trials)
     Done.insert(Row.Number);
   Judge Runs(Plan, Program);
-  if (Done.size() < Replayed.Trials.size())
+  if (IsNew || Done.size() < Replayed.Trials.size())
     SDC_CHECK(Runs.calibrate());
   SDC_CHECK(copyPtx(Results.Launches, replayFolder(Plan.Folder), Plan.Folder));
   SDC_CHECK(saveCampaign(Plan.Folder, Results));

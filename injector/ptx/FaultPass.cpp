@@ -10,9 +10,13 @@
 #include "runtime/Mailbox.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/IteratedDominanceFrontier.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/xxhash.h"
+
+#include <set>
 
 using namespace llvm;
 using namespace sdc::planting;
@@ -22,10 +26,13 @@ using sdc::ptx::Space;
 namespace sdc {
 namespace {
 
-void insertText(CallInst &Call, size_t Position, const char *More) {
+/// Replaces Word, which points into the call's text.
+void replaceText(CallInst &Call, StringRef Word, const std::string &With) {
   const auto *Old = cast<InlineAsm>(Call.getCalledOperand());
   Call.setCalledOperand(InlineAsm::get(
-      Old->getFunctionType(), Old->getAsmString().str().insert(Position, More),
+      Old->getFunctionType(),
+      Old->getAsmString().str().replace(
+          Word.begin() - Old->getAsmString().begin(), Word.size(), With),
       Old->getConstraintString(), true));
 }
 
@@ -106,13 +113,9 @@ public:
     Head += prologue(isKernel(F), any_of(Calls, [&](const CallInst *Call) {
                        return Decode(Call)->Class == OpClass::Barrier;
                      }));
-    for (const auto [Index, Name] : enumerate(Result.Variables))
-      if (any_of(Calls,
-                 [&, Escaped = ptx::escapeAsm(Name)](const CallInst *Call) {
-                   return Decode(Call)->Symbol == Escaped;
-                 }))
-        Head += shadow(Name, Index);
+    Head += redirectVariables(Calls);
     F.addFnAttr(ptx::HeadAttribute, Head);
+    guardAlignment(Calls);
     for (CallInst *Call : Calls)
       plant(*Call, *Decode(Call));
     guardControlFlow();
@@ -156,6 +159,56 @@ private:
                         I.Name) &&
            !I.has(".async") && !I.has(".bulk") &&
            (!Op.named("wmma") || I.Operands.size() == 3);
+  }
+
+  /// Makes the code use the program's own variables, not its module's copies.
+  std::string redirectVariables(ArrayRef<CallInst *> Calls) {
+    std::set<size_t> Used;
+    for (CallInst *Call : Calls) {
+      const ptx::Operation &Op = *Decode(Call);
+      const size_t Index = find(Result.Variables, ptx::unescapeAsm(Op.Symbol)) -
+                           Result.Variables.begin();
+      if (Index == Result.Variables.size())
+        continue;
+      Used.insert(Index);
+      replaceText(
+          *Call,
+          find_if(Op.Storage,
+                  [&](const ptx::Token &Word) { return Word.is(Op.Symbol); })
+              ->Text,
+          variableRegister(Index));
+    }
+    return join(map_range(Used, loadVariable), "");
+  }
+
+  /// A branch that decides whether an `.aligned` instruction runs must go the
+  /// same way in all lanes. ptxas relies on it, and the device stalls
+  /// otherwise.
+  void guardAlignment(ArrayRef<CallInst *> Calls) {
+    SmallPtrSet<BasicBlock *, 8> Aligned;
+    for (CallInst *Call : Calls)
+      if (isAligned(*Decode(Call)))
+        Aligned.insert(Call->getParent());
+    PostDominatorTree PostDominators(F);
+    ReverseIDFCalculator Frontier(PostDominators);
+    Frontier.setDefiningBlocks(Aligned);
+    SmallVector<BasicBlock *> Deciding;
+    Frontier.calculate(Deciding);
+    for (BasicBlock *Block : Deciding)
+      if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+          Branch && Branch->isConditional()) {
+        IRBuilder<> B(Branch);
+        ptx::createAsm(
+            B,
+            open("") +
+                "vote.sync.uni.pred %bad, $0, -1; not.pred %bad, %bad; " +
+                stopIfBad(&Events::Hung, First) + close(),
+            {}, Branch->getCondition());
+      }
+  }
+
+  static bool isAligned(const ptx::Operation &Op) {
+    return Op.Class != OpClass::Barrier && Op.Syntax.has(".aligned");
   }
 
   /// Sets %length to the span of a matrix with the stride in the last operand.
@@ -211,17 +264,15 @@ private:
   void guardWait(CallInst &Call, const ptx::Operation &Op, Instruction &After) {
     const ptx::Instruction &I = Op.Syntax;
     const bool OfBlock = Op.Class == OpClass::Barrier && !I.has(".warp");
-    const bool HasMask = !OfBlock && !I.has(".aligned");
+
     // Lanes can meet at two exchanges of one kind, or two barriers of the
     // block.
-    const unsigned Place = OfBlock   ? 1
-                           : HasMask ? xxh3_64bits(I.mnemonic()) | 1U << 31
-                                     : numberOf(Call) + 2;
+    const unsigned Place = OfBlock ? 1 : xxh3_64bits(I.mnemonic()) | 2;
     Patch P(Call, Op, 0);
     std::string Test = P.open();
     // Groups of lanes with masks of their own may well wait in different
     // places.
-    if (HasMask)
+    if (!OfBlock)
       Test += testLaneMask(P.use(I.Operands.back())) +
               stopIfBad(&Events::Crashed, numberOf(Call)) +
               "and.pred %runs, %runs, %fi_q; ";
@@ -230,7 +281,7 @@ private:
     P.insertBefore(After, P.open() + leaveWait());
     // `bar` promises that the warp is together, which a fault can make untrue.
     if (OfBlock && Op.named("bar"))
-      insertText(Call, I.Name.end() - Op.Storage.front().Text.begin(), "rier");
+      replaceText(Call, I.Name, "barrier");
   }
 
   void plantFault(CallInst &Call, const ptx::Operation &Op,
@@ -282,7 +333,7 @@ private:
       return P.insertBefore(After, "{ " + loadCounts());
     }
     if (Op.Symbol == "vprintf")
-      return insertText(Call, 0, "@%fi_never ");
+      return replaceText(Call, Op.Syntax.Name, "@%fi_never call");
     P.insertBefore(Call, P.open() + "mov.pred %bad, 1; " +
                              stopIfBad(Op.Symbol == SDCOPT_HANDLER_SYMBOL
                                            ? &Events::Detected
@@ -304,7 +355,7 @@ private:
     if (const std::string Test = accessTest(P, Op); !Test.empty())
       P.insertBefore(Call, Opening + Test +
                                stopIfBad(&Events::Crashed, numberOf(Call)));
-    if (Op.Row->is(ptx::Collective) ||
+    if ((Op.Row->is(ptx::Collective) && !isAligned(Op)) ||
         (Op.Class == OpClass::Barrier && !Op.Syntax.has(".arrive")))
       guardWait(Call, Op, *After);
     if (Op.Results)

@@ -75,9 +75,13 @@ barrier.sync 0;
   return Text + "}\n";
 }
 
-std::string shadow(StringRef Variable, size_t Index) {
-  return expand(".reg .b64 #; ld.global.u64 #, #;\n", Variable, Variable,
-                table(sizeof(PtxTable) + 8 * Index));
+std::string variableRegister(size_t Index) {
+  return "%fi_variable_" + utostr(Index);
+}
+
+std::string loadVariable(size_t Index) {
+  return expand(".reg .b64 #; ld.global.u64 #, #;\n", variableRegister(Index),
+                variableRegister(Index), table(sizeof(PtxTable) + 8 * Index));
 }
 
 std::string saveCounts() {

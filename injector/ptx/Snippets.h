@@ -17,8 +17,10 @@ struct Extent {
 /// Declares and loads the state. A kernel starts its counts; a device function
 /// takes over its caller's.
 std::string prologue(bool IsKernel, bool ClearsShared);
-/// Lets Variable, within one function, stand for the program's own copy of it.
-std::string shadow(llvm::StringRef Variable, size_t Index);
+/// Declares and loads a register with the address of the program's own
+/// variable.
+std::string loadVariable(size_t Index);
+std::string variableRegister(size_t Index);
 std::string saveCounts();
 std::string loadCounts();
 std::string reportCounts();
