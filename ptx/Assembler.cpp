@@ -88,8 +88,8 @@ struct SpreadOut {
 
 /// These opcodes are the same from sm_75 to sm_120. Reading them here spares
 /// each compile the half second that nvdisasm takes to start.
-static void classify(const char *Encoding, Arithmetic &Into) {
-  switch (support::endian::read16le(Encoding) & 0x1ff) {
+static void classify(StringRef Encoding, Arithmetic &Into) {
+  switch (support::endian::read16le(Encoding.bytes_begin()) & 0x1ff) {
   case 0x20: // FMUL
   case 0x28: // DMUL
   case 0x56: // UFMUL
@@ -127,7 +127,7 @@ static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
              Binary.Sections[Range.Section].Data.slice(Range.Begin, Range.End);
          Code.size() >= MachineInstructionBytes;
          Code = Code.drop_front(MachineInstructionBytes))
-      classify(Code.data(), Seen);
+      classify(Code, Seen);
   }
   return Result;
 }

@@ -65,7 +65,7 @@ struct Module {
   std::vector<Token> Storage;
 
   Module() = default;
-  Module(Module &&) = default;
+  Module(Module &&) noexcept = default;
 };
 
 llvm::Expected<Module> parse(llvm::StringRef Text, llvm::StringRef File);

@@ -1,0 +1,85 @@
+#include "passes/Selection.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <gmock/gmock.h>
+#include <random>
+
+using namespace sdc;
+
+namespace {
+
+/// Small whole numbers, so that sums are exact and ties are common.
+std::vector<Candidate> randomCandidates(std::mt19937 &Random, unsigned Count) {
+  std::vector<Candidate> Candidates(Count);
+  for (Candidate &C : Candidates) {
+    C.Eligible = Random() % 8;
+    C.Benefit = Random() % 8;
+    C.Cost = Random() % 4;
+    C.CheckCost = Random() % 4;
+    C.CopyCost = Random() % 4;
+    for (auto *List : {&C.Users, &C.Carried})
+      for (unsigned Left = Random() % 3; Left; --Left)
+        List->push_back(Random() % Count);
+    if (Random() % 8 == 0)
+      C.TiedTo = Random() % Count;
+  }
+  return Candidates;
+}
+
+double worthOf(const std::vector<Candidate> &Candidates, unsigned Set,
+               double Price) {
+  const auto In = [&](unsigned N) -> bool { return Set >> N & 1; };
+  double Worth = 0;
+  for (const auto [N, C] : llvm::enumerate(Candidates)) {
+    // GCC 12.2 at -O1 miscompiles `In(N) != In(*C.TiedTo)`.
+    const unsigned Tied = 1U << N | 1U << C.TiedTo.value_or(N);
+    if ((In(N) && !C.Eligible) || ((Set & Tied) && (Set & Tied) != Tied))
+      return -1;
+    if (In(N))
+      Worth += C.Benefit -
+               Price * (C.Cost + (llvm::all_of(C.Users, In) ? 0 : C.CheckCost));
+    else if (llvm::any_of(C.Carried, In))
+      Worth -= Price * C.CopyCost;
+  }
+  return Worth;
+}
+
+TEST(Selection, IsTheLargestBestSetOfAll) {
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  for (unsigned Round = 0; Round < 600; ++Round) {
+    const unsigned Count = 1 + Round % 10;
+    const auto Candidates = randomCandidates(Random, Count);
+    const double Price = Random() % 9 / 4.0;
+    // The union of two best sets is one too, so the largest comes last.
+    unsigned Best = 0;
+    for (unsigned Set = 1; Set < 1U << Count; ++Set)
+      if (worthOf(Candidates, Set, Price) >= worthOf(Candidates, Best, Price))
+        Best = Set;
+    Chosen Wanted;
+    for (unsigned N = 0; N < Count; ++N)
+      Wanted.push_back(Best >> N & 1);
+    ASSERT_EQ(selectAtPrice(Candidates, Price), Wanted) << "round " << Round;
+  }
+}
+
+TEST(Selection, NeverGrowsWithThePrice) {
+  std::mt19937 Random(2); // NOLINT(bugprone-random-generator-seed)
+  const auto Candidates = randomCandidates(Random, 500);
+  Chosen Cheaper = selectAtPrice(Candidates, 0);
+  for (unsigned Quarters = 1; Quarters < 16; ++Quarters) {
+    const Chosen Dearer = selectAtPrice(Candidates, Quarters / 4.0);
+    for (const auto [Before, After] : llvm::zip(Cheaper, Dearer))
+      ASSERT_TRUE(Before || !After);
+    Cheaper = Dearer;
+  }
+}
+
+TEST(Selection, FindsTheHighestPriceForACoverage) {
+  const std::vector<Candidate> Candidates{{true, 1, 1}, {true, 1, 10}};
+  EXPECT_NEAR(priceForCoverage(Candidates, 0.5), 1, 0.02);
+  EXPECT_NEAR(priceForCoverage(Candidates, 0.6), 0.1, 0.002);
+  EXPECT_EQ(priceForCoverage({{true, 1, 1}, {false, 1, 1}}, 0.6), 0);
+}
+
+} // namespace
