@@ -18,19 +18,22 @@ static constexpr StringLiteral AssertDeclaration =
 static_assert(offsetof(Mailbox, State) == 4 && offsetof(Mailbox, Block) == 8 &&
               offsetof(Mailbox, Thread) == 20 &&
               offsetof(Mailbox, Multiprocessor) == 32 &&
-              offsetof(Mailbox, Text) == 40);
+              offsetof(Mailbox, Line) == 36 && offsetof(Mailbox, Text) == 40);
 
 // The first thread to fail fills the mailbox. All then wait for the host to end
 // the process. Without a mailbox, or after ten seconds, a failed assertion
 // prints the same facts and stops the kernel. The function must seem able to
 // return: ptxas 13.0 gives one that cannot a size that nvdisasm rejects.
-static constexpr StringLiteral Definition = R"(
-.func )" SDCOPT_HANDLER_SYMBOL R"((.param .b64 text, .param .b64 box)
+static constexpr StringLiteral Definition =
+    R"(
+.func )" SDCOPT_HANDLER_SYMBOL
+    R"((.param .align 8 .b8 text[16], .param .b64 box)
 {
 	.reg .pred %p, %first;
-	.reg .b32 %word, %zeros;
+	.reg .b32 %word, %zeros, %line;
 	.reg .b64 %box, %text, %file, %from, %to, %start, %now, %message;
 	ld.param.u64 %text, [text];
+	ld.param.u32 %line, [text+8];
 	setp.eq.u64 %p, %text, 0;
 	@%p bra DONE;
 	ld.param.u64 %box, [box];
@@ -49,6 +52,7 @@ static constexpr StringLiteral Definition = R"(
 	mov.u32 %word, %tid.y; st.volatile.global.u32 [%box+24], %word;
 	mov.u32 %word, %tid.z; st.volatile.global.u32 [%box+28], %word;
 	mov.u32 %word, %smid; st.volatile.global.u32 [%box+32], %word;
+	st.volatile.global.u32 [%box+36], %line;
 	mov.u64 %from, %text;
 	mov.u64 %to, %box;
 	mov.u32 %zeros, 0;
@@ -87,7 +91,7 @@ FIND:
 	.param .b64 a; .param .b64 b; .param .b32 c; .param .b64 d; .param .b64 e;
 	st.param.b64 [a], %message;
 	st.param.b64 [b], %file;
-	st.param.b32 [c], 0;
+	st.param.b32 [c], %line;
 	st.param.b64 [d], %text;
 	st.param.b64 [e], 1;
 	call.uni __assertfail, (a, b, c, d, e);
@@ -115,7 +119,7 @@ Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
          {".weak " + Space.str() + " .align 8 .b32 " SDCOPT_WORDS_SYMBOL "[2];",
           {".weak .global .align 8 .b64 " SDCOPT_MAILBOX_SYMBOL ";"},
           {".func " SDCOPT_HANDLER_SYMBOL
-           "(.param .b64 text, .param .b64 box);"}})
+           "(.param .align 8 .b8 text[16], .param .b64 box);"}})
       ptx::appendModuleText(M, ptx::PrologueMetadata, Line);
     for (const std::string &Text :
          {Options.DeclaresAssert ? "" : AssertDeclaration.str(),
@@ -150,13 +154,16 @@ std::string Handler::addName(StringRef Kernel) {
 // one moves that point up to the entry; under a bounds test, which no longer
 // ends in a plain exit, the descriptor would cost two instructions at every
 // access.
-void Handler::call(IRBuilderBase &B, StringRef NameVariable) {
+void Handler::call(IRBuilderBase &B, StringRef NameVariable, unsigned Line) {
   ptx::createAsm(B,
-                 "{ .reg .b64 %name, %box; .param .b64 text; .param .b64 box; "
+                 "{ .reg .b64 %name, %box; .param .align 8 .b8 text[16]; "
+                 ".param .b64 box; "
                  "ld.global.u64 %box, [" SDCOPT_MAILBOX_SYMBOL "]; "
                  "mov.u64 %name, " +
                      NameVariable +
-                     "; st.param.b64 [text], %name; st.param.b64 [box], %box; "
+                     "; st.param.b64 [text], %name; st.param.b32 [text+8], " +
+                     Twine(Line) +
+                     "; st.param.b64 [box], %box; "
                      "call " SDCOPT_HANDLER_SYMBOL ", (text, box); }",
                  {}, {});
 }

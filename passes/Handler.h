@@ -29,7 +29,10 @@ public:
   }
   /// Stores the text that names a kernel to the user, and gives its variable.
   std::string addName(llvm::StringRef Kernel);
-  static void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable);
+  /// Reports a failed check at a source line, or 0 if that is unknown. The call
+  /// may return.
+  static void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable,
+                   unsigned Line = 0);
 
 private:
   llvm::Value *loadWord(llvm::IRBuilderBase &B, unsigned Index);

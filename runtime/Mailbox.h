@@ -24,7 +24,8 @@ struct Mailbox {
   unsigned Block[3];
   unsigned Thread[3];
   unsigned Multiprocessor;
-  unsigned Unused;
+  /// In the source file, or 0 if it is unknown.
+  unsigned Line;
   /// The demangled kernel, a zero, the source file, a zero.
   char Text[MailboxTextBytes];
 };

@@ -29,17 +29,21 @@ SDCOPT_FUNCTION void printDetection(const Mailbox &Box, bool IsFull,
   __builtin_memcpy(Kernel, Box.Text, MailboxTextBytes);
   const char *Source = Kernel + __builtin_strlen(Kernel) + 1;
 
+  char Line[16] = {};
+  if (Box.Line)
+    __builtin_snprintf(Line, sizeof Line, ":%u", Box.Line);
+
   char Text[MailboxTextBytes + 512];
   __builtin_snprintf(Text, sizeof Text,
                      IsFull ? "sdcopt: silent data corruption detected%s\n"
                               "  kernel: %s\n"
-                              "  source: %s\n"
+                              "  source: %s%s\n"
                               "  block:  (%u,%u,%u)\n"
                               "  thread: (%u,%u,%u)\n"
                               "  SM:     %u\n"
                             : "sdcopt: silent data corruption detected%s\n"
                               "  the device stopped before it said where\n",
-                     Note, Kernel, Source, Box.Block[0], Box.Block[1],
+                     Note, Kernel, Source, Line, Box.Block[0], Box.Block[1],
                      Box.Block[2], Box.Thread[0], Box.Thread[1], Box.Thread[2],
                      Box.Multiprocessor);
   printMessage(Text);
