@@ -1,4 +1,4 @@
 sdc_library(sdc_driver
-  SOURCES CommandLine.cpp Compile.cpp HookedNvcc.cpp Hooks.cpp Job.cpp Module.cpp
+  SOURCES Audit.cpp CommandLine.cpp Compile.cpp HookedNvcc.cpp Hooks.cpp Job.cpp Module.cpp
           Nvcc.cpp Plan.cpp Supervisor.cpp Unseen.cpp Words.cpp
   USES sdc_passes sdc_runtime sdc_support)

@@ -7,6 +7,7 @@ target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 sdc_library(sdc_passes
   SOURCES Accounting.cpp FeatureTable.cpp Harden.cpp Options.cpp PlainBuild.cpp
           Plan.cpp Registers.cpp Report.cpp Rounding.cpp Selection.cpp
+          Mark.cpp
   USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)
 
 add_library(SdcPasses MODULE Plugin.cpp)

@@ -3,6 +3,7 @@
 #include "passes/Accounting.h"
 #include "passes/Calls.h"
 #include "passes/Duplication.h"
+#include "passes/Mark.h"
 #include "passes/PlainBuild.h"
 #include "passes/Plan.h"
 #include "passes/Registers.h"
@@ -60,6 +61,7 @@ public:
       for (const std::string &Warning : Report.Warnings)
         Result.Warnings.push_back(Build.SourceName + ": " + Report.Demangled +
                                   ": " + Warning);
+    addMark(Result.Ptx, Source, Result.Functions);
     return std::move(Result);
   }
 
@@ -77,7 +79,8 @@ private:
 
   bool isWanted(const Function &Kernel) const {
     const std::string Name = demangle(Kernel.getName());
-    return (Options.Include.empty() || Regex(Options.Include).match(Name)) &&
+    return !Exempt.contains(Kernel.getName()) &&
+           (Options.Include.empty() || Regex(Options.Include).match(Name)) &&
            (Options.Exclude.empty() || !Regex(Options.Exclude).match(Name));
   }
 
@@ -95,11 +98,13 @@ private:
     for (const auto [F, Report] : zip(*Lifted, Result.Functions)) {
       const auto &Callers = Kernels[&F];
       if (Options.Protect == Policy::None) {
-        Report.LeftOut["policy is none"] = Report.Instructions;
+        Report.LeftOut[NoPolicyReason] = Report.Instructions;
+      } else if (Exempt.contains(F.getName())) {
+        Report.LeftOut[ExemptReason] = Report.Instructions;
       } else if (!Callers.empty() && none_of(Callers, [&](const Function *K) {
                    return isWanted(*K);
                  })) {
-        Report.LeftOut["excluded by name"] = Report.Instructions;
+        Report.LeftOut[ExcludedReason] = Report.Instructions;
       } else if (Oversized.contains(F.getName())) {
         Report.LeftOut["too many registers"] = Report.Instructions;
         Report.Warnings.emplace_back(
@@ -194,6 +199,7 @@ private:
   const ptx::Module &Source;
   const HardenOptions &Options;
   const BuildContext &Build;
+  const StringSet<> Exempt = exemptFunctions(Source);
   PlainBuild Plain;
   std::optional<Model> Predictor;
   LLVMContext Context;

@@ -28,7 +28,7 @@ int main(int Count, char **Arguments) {
   App.require_subcommand(1);
   const Subcommand Commands[] = {
       addHarden(App), addLift(App),  addFeatures(App), addInject(App),
-      addMerge(App),  addTrain(App), addBench(App)};
+      addMerge(App),  addTrain(App), addBench(App),    addAudit(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

@@ -1,0 +1,60 @@
+// The two notes that travel in a module: the user's, that a kernel is exempt,
+// and ours, which tells `sdctool audit` what became of each function.
+#ifndef SDCOPT_PASSES_MARK_H
+#define SDCOPT_PASSES_MARK_H
+
+#include "passes/Report.h"
+#include "ptx/Parser.h"
+
+namespace sdc {
+
+/// Keys of FunctionReport::LeftOut that stand for a whole function.
+inline constexpr char ExemptReason[] = "exempt in the source",
+                      ExcludedReason[] = "excluded by name",
+                      NoPolicyReason[] = "policy is none";
+
+/// The functions that hold the annotation of sdcopt_exempt.h.
+llvm::StringSet<> exemptFunctions(const ptx::Module &Source);
+
+/// Each is stored as its letter.
+enum class Treatment : char {
+  Hardened = 'h',
+  /// It stores nothing and calls nothing, so it cannot corrupt data.
+  Empty = 'm',
+  Exempt = 'e',
+  Excluded = 'x',
+  NoPolicy = 'n',
+  /// None of its instructions was chosen, or could be.
+  Unprotected = 'u',
+};
+
+/// The variable that holds the mark. No code refers to it.
+inline constexpr llvm::StringLiteral MarkSymbol = "__sdcopt_mark";
+
+/// Ends Ptx, which was made from Source, with a mark in place of any older one.
+void addMark(std::string &Ptx, const ptx::Module &Source,
+             llvm::ArrayRef<FunctionReport> Functions);
+
+/// The marks of one PTX module or cubin. A linked cubin has one for each unit.
+class Marks {
+public:
+  struct Entry {
+    Treatment Given;
+    std::string Policy;
+  };
+
+  /// Reads the variable's value.
+  llvm::Error add(llvm::StringRef Bytes);
+  /// Reads its definition, if Source has one.
+  llvm::Error add(const ptx::Module &Source);
+
+  /// One entry for each unit that defined Function.
+  llvm::ArrayRef<Entry> of(llvm::StringRef Function) const;
+
+private:
+  std::map<uint64_t, std::vector<Entry>> ByHash;
+};
+
+} // namespace sdc
+
+#endif
