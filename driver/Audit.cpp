@@ -68,20 +68,13 @@ static Expected<Code> codeOf(const ptx::Cubin &Binary) {
   return Result;
 }
 
-static bool wasHardened(ArrayRef<Marks::Entry> Entries) {
-  return any_of(Entries, [](const Marks::Entry &E) {
-    return E.Given != Treatment::NoPolicy;
-  });
-}
-
-static Verdict verdictOf(Treatment Given, bool ReachesHandler) {
+static Verdict verdictOf(Treatment Given, bool CallsHandler) {
   switch (Given) {
   case Treatment::Hardened:
-    // The linker took a plain unit's copy of this template.
-    return ReachesHandler ? Verdict::Hardened : Verdict::Plain;
+    // Otherwise the linker took a plain unit's copy of this template.
+    return CallsHandler ? Verdict::Hardened : Verdict::Plain;
   case Treatment::Unprotected:
-    // Its work is done by hardened device functions.
-    return ReachesHandler ? Verdict::Hardened : Verdict::Unprotected;
+    return Verdict::Unprotected;
   case Treatment::Empty:
     return Verdict::Empty;
   case Treatment::Exempt:
@@ -94,10 +87,23 @@ static Verdict verdictOf(Treatment Given, bool ReachesHandler) {
   llvm_unreachable("Marks::add checks each letter");
 }
 
-// A mark alone proves nothing: the code must be able to reach the handler.
+// A mark alone proves nothing: the code must call the handler too.
+static AuditedKernel judgeAlone(const Code &Image, StringRef Function) {
+  AuditedKernel Result{Function.str(), Image.Name};
+  const auto Uses = Image.Uses.find(Function);
+  const bool CallsHandler =
+      Uses != Image.Uses.end() && Uses->second.contains(SDCOPT_HANDLER_SYMBOL);
+  for (const Marks::Entry &Entry : Image.Marked.of(Function))
+    if (const Verdict Said = verdictOf(Entry.Given, CallsHandler);
+        Said < Result.Found) {
+      Result.Found = Said;
+      Result.Policy = Entry.Policy;
+    }
+  return Result;
+}
+
 static AuditedKernel judge(const Code &Image, StringRef Kernel,
                            const StringSet<> &Kernels) {
-  AuditedKernel Result{Kernel.str(), Image.Name};
   SmallSetVector<StringRef, 8> Reached;
   Reached.insert(Kernel);
   StringRef PlainCallee;
@@ -108,17 +114,17 @@ static AuditedKernel judge(const Code &Image, StringRef Kernel,
     if (Found == Image.Uses.end() || (At && Kernels.contains(Name)))
       continue;
     Reached.insert_range(Found->second);
-    // Names with two underscores are ptxas's helpers, and our handler.
-    if (At && !Name.starts_with("__") && !wasHardened(Image.Marked.of(Name)))
+    // Names with two underscores are ptxas's helpers, and our own.
+    if (At && !Name.starts_with("__") &&
+        is_contained({Verdict::NoPolicy, Verdict::Plain},
+                     judgeAlone(Image, Name).Found))
       PlainCallee = Name;
   }
-  const bool ReachesHandler = Reached.contains(SDCOPT_HANDLER_SYMBOL);
-  for (const Marks::Entry &Entry : Image.Marked.of(Kernel))
-    if (const Verdict Said = verdictOf(Entry.Given, ReachesHandler);
-        Said < Result.Found) {
-      Result.Found = Said;
-      Result.Policy = Entry.Policy;
-    }
+  AuditedKernel Result = judgeAlone(Image, Kernel);
+  // It leaves its work to hardened device functions.
+  if (Result.Found == Verdict::Unprotected &&
+      Reached.contains(SDCOPT_HANDLER_SYMBOL))
+    Result.Found = Verdict::Hardened;
   if (Result.Found == Verdict::Hardened && !PlainCallee.empty()) {
     Result.Found = Verdict::Partial;
     Result.PlainCallee = PlainCallee.str();

@@ -1,4 +1,5 @@
 sdc_library(sdc_driver
-  SOURCES Audit.cpp CommandLine.cpp Compile.cpp HookedNvcc.cpp Hooks.cpp Job.cpp Module.cpp
-          Nvcc.cpp Plan.cpp Supervisor.cpp Unseen.cpp Words.cpp
+  SOURCES Audit.cpp CommandLine.cpp Compile.cpp Freshness.cpp HookedNvcc.cpp Hooks.cpp
+          Job.cpp Module.cpp Nvcc.cpp Plan.cpp StandIn.cpp Supervisor.cpp Unseen.cpp
+          Words.cpp
   USES sdc_passes sdc_runtime sdc_support)

@@ -15,11 +15,21 @@ struct Switch {
   StringLiteral Name, Help;
   bool CommandLine::*Field;
 };
+struct Setting {
+  StringLiteral Name, Placeholder, Help;
+  std::string CommandLine::*Field;
+};
 } // namespace
 
 static constexpr Switch Switches[] = {
     {"help", "Print this text", &CommandLine::WantsHelp},
     {"version", "Print sdcopt's version", &CommandLine::WantsVersion},
+};
+
+static constexpr Setting Settings[] = {
+    {"nvcc", "PATH", "The nvcc to run", &CommandLine::Nvcc},
+    {"cache-key", "TEXT", "No effect, but that a compiler cache hashes it",
+     &CommandLine::CacheKey},
 };
 
 static Error unknownFlag(StringRef Flag) {
@@ -36,10 +46,16 @@ static Error unknownFlag(StringRef Flag) {
     Consider(Known.Name);
   for (const Switch &Known : Switches)
     Consider(Known.Name);
+  for (const Setting &Known : Settings)
+    Consider(Known.Name);
   constexpr unsigned MostTypos = 3;
   return fail("unknown flag " + Flag +
               (Least <= MostTypos ? "; did you mean " + Nearest + "?"
                                   : "; --sdc-help lists the flags"));
+}
+
+static Error needsValue(StringRef Flag, StringRef Placeholder) {
+  return fail(Flag + " needs a value: " + Flag + "=" + Placeholder);
 }
 
 static Error applyFlag(StringRef Word, CommandLine &Line) {
@@ -55,14 +71,24 @@ static Error applyFlag(StringRef Word, CommandLine &Line) {
     Line.*Known.Field = true;
     return Error::success();
   }
+  for (const Setting &Known : Settings) {
+    if (Name != Known.Name)
+      continue;
+    if (Value.empty())
+      return needsValue(Flag, Known.Placeholder);
+    Line.*Known.Field = Value.str();
+    return Error::success();
+  }
   for (const HardenFlag &Known : hardenFlags()) {
     if (Name != Known.Name)
       continue;
     if (Value.empty())
-      return fail(Flag + " needs a value: " + Flag + "=" + Known.Placeholder);
+      return needsValue(Flag, Known.Placeholder);
     if (Error Problem = Known.Apply(Line.Options, Value))
       return fail(Flag + ": " + toString(std::move(Problem)));
     Line.OwnFlags.push_back(Word.str());
+    if (Known.Placeholder == "FILE" && Name != "report")
+      Line.FilesRead.push_back(Value.str());
     return Error::success();
   }
   return unknownFlag(Flag);
@@ -88,6 +114,9 @@ Expected<CommandLine> parseCommandLine(ArrayRef<std::string> Arguments) {
   for (const std::string &Word : Arguments) {
     if (isMeantForUs(Word))
       SDC_CHECK(applyFlag(Word, Line));
+    else if (Line.NvccArguments.empty() &&
+             sys::path::filename(Word) == "ccache")
+      Line.Ccache = Word;
     else if (Line.Nvcc.empty() && Line.NvccArguments.empty() &&
              namesCompiler(Word))
       Line.Nvcc = Word;
@@ -97,18 +126,27 @@ Expected<CommandLine> parseCommandLine(ArrayRef<std::string> Arguments) {
   return Line;
 }
 
+std::string describeFlag(const Twine &Flag, StringRef Help) {
+  return formatv("  {0}\n      {1}\n", (Prefix + Flag).str(), Help);
+}
+
+std::string describeCommonFlags() {
+  std::string Text;
+  for (const HardenFlag &Known : hardenFlags())
+    Text += describeFlag(Known.Name + "=" + Known.Placeholder, Known.Help);
+  for (const Switch &Known : Switches)
+    Text += describeFlag(Known.Name, Known.Help);
+  return Text;
+}
+
 std::string helpText() {
   std::string Text =
-      "usage: sdcopt [--sdc-*] [/path/to/nvcc] NVCC-ARGUMENTS\n\n"
+      "usage: sdcopt [--sdc-*] [ccache] [/path/to/nvcc] NVCC-ARGUMENTS\n\n"
       "Compiles as nvcc does, and hardens each kernel against silent data\n"
-      "corruption. These flags may stand anywhere; all others are nvcc's.\n\n";
-  const auto Describe = [&](const Twine &Flag, StringRef Help) {
-    Text += formatv("  {0}\n      {1}\n", (Prefix + Flag).str(), Help);
-  };
-  for (const HardenFlag &Known : hardenFlags())
-    Describe(Known.Name + "=" + Known.Placeholder, Known.Help);
-  for (const Switch &Known : Switches)
-    Describe(Known.Name, Known.Help);
+      "corruption. These flags may stand anywhere; all others are nvcc's.\n\n" +
+      describeCommonFlags();
+  for (const Setting &Known : Settings)
+    Text += describeFlag(Known.Name + "=" + Known.Placeholder, Known.Help);
   return Text;
 }
 

@@ -13,9 +13,12 @@ struct CommandLine {
   HardenOptions Options;
   /// The --sdc-* words that gave Options.
   std::vector<std::string> OwnFlags;
+  /// The model and the like: what the output depends on beside the sources.
+  std::vector<std::string> FilesRead;
   bool WantsHelp = false, WantsVersion = false;
-  /// The compiler named in the launcher form, or empty.
-  std::string Nvcc;
+  /// The programs named in the launcher form, or empty.
+  std::string Ccache, Nvcc;
+  std::string CacheKey;
   std::vector<std::string> NvccArguments;
 };
 
@@ -24,6 +27,9 @@ llvm::Expected<CommandLine>
 parseCommandLine(llvm::ArrayRef<std::string> Arguments);
 
 std::string helpText();
+/// Its parts that hold for the stand-in for ptxas too.
+std::string describeFlag(const llvm::Twine &Flag, llvm::StringRef Help);
+std::string describeCommonFlags();
 
 } // namespace sdc::driver
 

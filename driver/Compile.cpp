@@ -1,5 +1,6 @@
 #include "driver/Compile.h"
 
+#include "driver/Freshness.h"
 #include "driver/HookedNvcc.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
@@ -65,8 +66,7 @@ static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
   std::vector<FunctionReport> Functions;
   for (const Outcome &Done : Outcomes)
     append_range(Functions, Done.Functions);
-  return writeFile(Work.Options.ReportPath,
-                   formatReport(Functions));
+  return writeFile(Work.Options.ReportPath, formatReport(Functions));
 }
 
 static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
@@ -91,9 +91,11 @@ static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
 
   SDC_TRY(Outcomes, Work.outcomes());
   tellOnce(Outcomes, Tell);
-  if (!Status && !onlyPretends(Words))
-    SDC_CHECK(finish(Work, Outcomes));
-  return Status;
+  if (Status || onlyPretends(Words))
+    return Status;
+  SDC_CHECK(finish(Work, Outcomes));
+  SDC_CHECK(addToDependencyFiles(Work.Steps, Line.FilesRead));
+  return 0;
 }
 
 // nvcc explains a bad command line itself, and CMake reads what it prints then.
@@ -108,6 +110,8 @@ static Expected<int> runRejected(const Command &Plain) {
 Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
   if (isProbedAsNvcc())
     return ProbedStatus;
+  if (!Line.Ccache.empty())
+    return becomeCcache(Line);
   SDC_CHECK(validate(Line.Options));
   const NvccWords Words(Line.NvccArguments);
   SDC_TRY(Compiler, findNvcc(Line, Words));
@@ -123,7 +127,9 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
       Tell(Severity::Warning, Warning);
   }
   if (!Steps.count("cicc") && Steps.ptxInputs().empty())
-    return become(Plain.Arguments);
+    return onlyPretends(Words)
+               ? become(Plain.Arguments)
+               : runWithoutDeviceCode(Plain, Line, Words, Steps);
   SDC_CHECK(checkReportPath(Line.Options.ReportPath));
   return runHooked(Line, Words, Compiler, Tell);
 }

@@ -11,6 +11,14 @@ namespace sdc::driver {
 enum class Severity { Warning, Error };
 using Diagnose = llvm::function_ref<void(Severity, llvm::StringRef Message)>;
 
+/// To be printed in one write, so that a parallel build's lines stay whole.
+inline std::string formatDiagnostic(llvm::StringRef Program, Severity Level,
+                                    llvm::StringRef Message) {
+  return (Program + (Level == Severity::Error ? ": error: " : ": warning: ") +
+          Message.rtrim() + "\n")
+      .str();
+}
+
 /// Returns the exit status, having told each distinct message once. With
 /// nothing to harden, this process becomes nvcc and does not return.
 llvm::Expected<int> compile(const CommandLine &Line, Diagnose Tell);

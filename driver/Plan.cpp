@@ -41,6 +41,9 @@ Plan Plan::parse(StringRef DryRun) {
       const auto [Name, Value] = Text.split('=');
       Parsed.Variables[Name.str()] = Value.str();
       Parsed.VariableLines += (Line + "\n").str();
+    } else if (Text.starts_with("-- Filter Dependencies --")) {
+      const StringRef File = Text.split(" > ").second;
+      Parsed.DependencyFiles.push_back(File.empty() ? "-" : File.str());
     } else if (const auto Words = splitWords(Text); !Words.empty()) {
       Parsed.Steps.push_back({sys::path::filename(Words.front()).str(),
                               {Words.begin() + 1, Words.end()}});

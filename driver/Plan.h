@@ -39,6 +39,8 @@ struct Plan {
   /// The lines that set them.
   std::string VariableLines;
   std::vector<Step> Steps;
+  /// Where dependencies for make are written; "-" is standard output.
+  std::vector<std::string> DependencyFiles;
 
   std::string variable(const std::string &Name) const;
   size_t count(llvm::StringRef Tool) const;

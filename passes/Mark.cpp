@@ -37,12 +37,12 @@ static bool leavesNoTrace(const ptx::Module &Source, const ptx::Function &F) {
 
 static Treatment treatmentOf(const ptx::Module &Source, const ptx::Function &F,
                              const FunctionReport &Report) {
-  if (Report.Protected)
-    return Treatment::Hardened;
   if (Report.LeftOut.contains(NoPolicyReason))
     return Treatment::NoPolicy;
   if (leavesNoTrace(Source, F))
     return Treatment::Empty;
+  if (Report.Protected)
+    return Treatment::Hardened;
   if (Report.LeftOut.contains(ExemptReason))
     return Treatment::Exempt;
   if (Report.LeftOut.contains(ExcludedReason))
@@ -64,7 +64,6 @@ void addMark(std::string &Ptx, const ptx::Module &Source,
   if (const size_t Old = Ptx.rfind(Head);
       Source.Symbols.contains(MarkSymbol) && Old != std::string::npos)
     Ptx.erase(Old, Ptx.find(';', Old) + 1 - Old);
-  // Last, so that no other variable's address or slot moves.
   Ptx += "\n" + Head + utostr(Text.size()) + "] = {";
   for (ListSeparator Comma(","); const char C : Text)
     Ptx += (Twine(Comma) + Twine(unsigned{static_cast<uint8_t>(C)})).str();

@@ -1,2 +1,3 @@
 add_subdirectory(sdcopt)
+add_subdirectory(sdcopt-ptxas)
 add_subdirectory(sdctool)

@@ -2,18 +2,13 @@
 #include "driver/Compile.h"
 #include "driver/Hooks.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 using namespace sdc::driver;
 
 static void print(Severity Level, StringRef Message) {
-  // One write, so that the lines of a parallel build stay whole.
-  errs() << formatv("sdcopt: {0}: {1}\n",
-                    Level == Severity::Error ? "error" : "warning",
-                    Message.rtrim())
-                .str();
+  errs() << formatDiagnostic("sdcopt", Level, Message);
 }
 
 static Expected<int> run(StringRef Program,

@@ -1,0 +1,50 @@
+# What find_package(sdcopt) reads; docs/builds.md describes it.
+include(${CMAKE_CURRENT_LIST_DIR}/sdcoptTargets.cmake)
+
+# sdcopt_harden(TARGET [POLICY name] [MODEL file] [PROFILE file] [FLAGS flags...])
+function(sdcopt_harden Target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "POLICY;MODEL;PROFILE" "FLAGS")
+  if(ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "sdcopt_harden(${Target}): cannot understand "
+      "'${ARG_UNPARSED_ARGUMENTS}${ARG_KEYWORDS_MISSING_VALUES}'")
+  endif()
+  if(NOT CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    message(FATAL_ERROR "sdcopt_harden(${Target}) needs the language CUDA, with nvcc")
+  endif()
+  get_target_property(Type ${Target} TYPE)
+  if(Type MATCHES "INTERFACE|UTILITY" OR NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "sdcopt_harden(${Target}) needs a target that compiles "
+      "sources, and a Ninja or Makefile generator")
+  endif()
+
+  # Make recompiles when flags change, but not when a launcher does. So there is
+  # always a flag.
+  if(NOT ARG_POLICY)
+    set(ARG_POLICY sdc)
+  endif()
+  set(Flags --sdc-policy=${ARG_POLICY})
+  foreach(Name model profile)
+    string(TOUPPER ${Name} Keyword)
+    if(ARG_${Keyword})
+      get_filename_component(Path "${ARG_${Keyword}}" ABSOLUTE)
+      list(APPEND Flags "--sdc-${Name}=${Path}")
+    endif()
+  endforeach()
+  foreach(Flag IN LISTS Flags ARG_FLAGS)
+    string(REPLACE ">" "$<ANGLE-R>" Flag "${Flag}")
+    target_compile_options(${Target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${Flag}>")
+  endforeach()
+  set_property(TARGET ${Target} APPEND PROPERTY LINK_LIBRARIES sdcopt::headers)
+
+  get_filename_component(Compiler "${CMAKE_CUDA_COMPILER}" NAME)
+  get_property(Launcher TARGET ${Target} PROPERTY CUDA_COMPILER_LAUNCHER)
+  if(Compiler STREQUAL "sdcopt" OR Launcher MATCHES "(^|/)sdcopt(;|$)")
+    return()
+  endif()
+  if(Launcher AND NOT Launcher MATCHES "^([^;]*/)?ccache$")
+    message(FATAL_ERROR "sdcopt_harden(${Target}): the only CUDA launcher that "
+      "sdcopt can work with is ccache, not '${Launcher}'")
+  endif()
+  get_target_property(Sdcopt sdcopt::sdcopt LOCATION)
+  set_property(TARGET ${Target} PROPERTY CUDA_COMPILER_LAUNCHER "${Sdcopt}" ${Launcher})
+endfunction()

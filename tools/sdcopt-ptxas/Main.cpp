@@ -1,0 +1,34 @@
+// sdcopt-ptxas: ptxas, with every kernel hardened against silent data
+// corruption.
+#include "driver/StandIn.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace sdc::driver;
+
+// Triton sends standard error to a file, which it deletes unread on success.
+static bool errorsMayGoUnread() {
+  struct stat Output = {}, Errors = {};
+  return !fstat(STDOUT_FILENO, &Output) && !fstat(STDERR_FILENO, &Errors) &&
+         S_ISREG(Errors.st_mode) && Output.st_ino != Errors.st_ino;
+}
+
+static void print(Severity Level, StringRef Message) {
+  const std::string Line = formatDiagnostic("sdcopt-ptxas", Level, Message);
+  errs() << Line;
+  if (Level == Severity::Warning && errorsMayGoUnread())
+    outs() << Line;
+}
+
+int main(int Count, char **Words) {
+  Expected<int> Status = standInForPtxas(
+      std::vector<std::string>(Words + 1, Words + Count), print);
+  if (Status)
+    return *Status;
+  print(Severity::Error, toString(Status.takeError()));
+  return 1;
+}
