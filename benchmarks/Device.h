@@ -81,6 +81,7 @@ public:
   struct Allocation {
     void *Data;
     const char *Type;
+    size_t Bytes;
   };
 
   DeviceMemory() = default;
@@ -127,7 +128,7 @@ private:
   template <class T> DeviceArray<T> allocate(size_t Size) {
     void *Data = nullptr;
     CHECK_CUDA(cudaMalloc(&Data, Size * sizeof(T)));
-    Allocations.push_back({Data, typeName<T>()});
+    Allocations.push_back({Data, typeName<T>(), Size * sizeof(T)});
     return {static_cast<T *>(Data), Size};
   }
 

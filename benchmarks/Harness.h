@@ -9,6 +9,12 @@
 #include "Timer.h"
 #include "Verifier.h"
 
+#ifdef BENCH_TWICE
+#include "Twice.h"
+#endif
+
+#include <ctime>
+
 namespace bench {
 
 class Benchmark : public DeviceMemory {
@@ -53,14 +59,28 @@ public:
 private:
   uint64_t newKey() { return randomBits(Flags.Seed, Streams++); }
 
-  template <class Function> void runPaced(Function Pass) {
+  template <class Function> void runPaced(Function Once) {
+#ifdef BENCH_TWICE
+    Twice Both(*this, Once);
+    auto Pass = [&] {
+      Both.run(Once, [&](auto Compare) { launch("compareRuns", Compare); });
+    };
+#else
+    Function &Pass = Once;
+#endif
     Timer Events(Flags.TimingSize ? zeros<char>(Timer::ScratchBytes)
                                   : DeviceArray<char>());
     Clock = &Events;
     Events.measure(Pass);
     std::puts("ready");
     std::fflush(stdout);
-    while (skipLine()) {
+    for (char Line[64]; std::fgets(Line, sizeof Line, stdin);) {
+      if (!std::strcmp(Line, "repeat\n")) {
+        Clock = nullptr;
+        repeatForASecond(Pass);
+        Clock = &Events;
+        continue;
+      }
       PassTimes First = Events.measure(Pass);
       PassTimes Second = Events.measure(Pass);
       PassTimes Third = Events.measure(Pass);
@@ -70,14 +90,21 @@ private:
     Clock = nullptr;
   }
 
-  /// False at the end of standard input.
-  static bool skipLine() {
-    int Byte = std::getchar();
-    if (Byte == EOF)
-      return false;
-    while (Byte != '\n' && Byte != EOF)
-      Byte = std::getchar();
-    return true;
+  /// With nothing between the launches, for the caller to read the energy.
+  template <class Function> static void repeatForASecond(Function Pass) {
+    const auto Seconds = [] {
+      timespec Now;
+      clock_gettime(CLOCK_MONOTONIC, &Now);
+      return Now.tv_sec + Now.tv_nsec * 1e-9;
+    };
+    long Passes = 0;
+    for (const double End = Seconds() + 1; Seconds() < End; Passes += 4) {
+      for (int Queued = 0; Queued < 4; ++Queued)
+        Pass();
+      CHECK_CUDA(cudaDeviceSynchronize());
+    }
+    std::printf("{\"passes\":%ld}\n", Passes);
+    std::fflush(stdout);
   }
 
   void print(const Verifier &Result) const {

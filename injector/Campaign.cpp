@@ -57,6 +57,8 @@ static Error survey(Launcher &Program) {
                 (C.Asked.Kernels.empty()
                      ? ""
                      : " that matches '" + C.Asked.Kernels + "'"));
+  if (!C.executions().total() && C.Launches[0].Declined.empty())
+    return fail("none of the chosen instructions ran; give a larger --share");
   if (!C.executions().total())
     return fail("no kernel can take faults. " + demangle(C.Launches[0].Kernel) +
                 ": " + C.Launches[0].Declined);

@@ -19,6 +19,8 @@ struct CampaignPlan {
   Shard Part;
   /// A campaign that is there already is resumed.
   std::string Folder;
+  /// At the PTX level, also count each instruction and sample its values.
+  bool IsProfile = false;
   /// For the program, on top of ours.
   std::map<std::string, std::string> Environment;
   /// Campaigns that run side by side share one count, and stop together.

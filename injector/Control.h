@@ -64,6 +64,22 @@ struct PtxTable {
 };
 inline constexpr uint64_t TextureTag = uint64_t{1} << 63;
 
+/// What a profiled module counts for each of its instructions.
+inline constexpr char ProfileSymbol[] = "__sdcopt_profile";
+struct SiteCounts {
+  uint64_t Executions;
+  /// Results that were sampled, and their sums: of the exponent field, were
+  /// they floats, and of the top bit's place, were they integers.
+  uint64_t Samples, Exponents, TopBits;
+
+  void operator+=(const SiteCounts &More) {
+    Executions += More.Executions;
+    Samples += More.Samples;
+    Exponents += More.Exponents;
+    TopBits += More.TopBits;
+  }
+};
+
 enum class ElementType : uint32_t { Unknown, Integer, Half, Float, Double };
 
 /// The part of an allocation that one block of the judge looks after.

@@ -12,6 +12,12 @@ std::pair<size_t, uint64_t> Shares::find(uint64_t Position) const {
   return {Item, Position - (Item ? Ends[Item - 1] : 0)};
 }
 
+bool isSampled(uint64_t Seed, uint64_t Place, double Share) {
+  uint64_t Key[] = {Seed, Place};
+  return (xxh3_64bits({reinterpret_cast<uint8_t *>(Key), sizeof Key}) >> 11) <
+         Share * 0x1p53;
+}
+
 Draw drawFault(uint64_t Seed, uint64_t Trial, FaultModel Model,
                const Shares &Launches) {
   uint64_t Key[] = {Seed, Trial, 0};

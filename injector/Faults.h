@@ -38,6 +38,9 @@ struct Draw {
   Fault What;
 };
 
+/// Whether the instruction at Place is in the Share of them that Seed chooses.
+bool isSampled(uint64_t Seed, uint64_t Place, double Share);
+
 /// Launches holds each launch's executions, and is not all zero.
 Draw drawFault(uint64_t Seed, uint64_t Trial, FaultModel Model,
                const Shares &Launches);

@@ -58,7 +58,7 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   if (Gpus.empty())
     return fail("no GPU was found");
   SDC_TRY(Modules, preparePtxModules(*Executable, Gpus.front().Architecture,
-                                     Plan.Asked.Model, New.Scratch.path()));
+                                     Plan, New.Scratch.path()));
   New.Work.PtxModules = std::move(Modules);
   return New;
 }

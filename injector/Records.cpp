@@ -30,6 +30,7 @@ static void fieldsOfCampaign(auto &C, Visitor Visit) {
   Visit("kernels", C.Asked.Kernels);
   Visit("whole_program", C.Asked.WholeProgram);
   Visit("check", C.Asked.Check);
+  Visit("share", C.Asked.Share);
   Visit("shard", C.Part.Index);
   Visit("shards", C.Part.Count);
   Visit("device", C.Device);
@@ -54,14 +55,6 @@ template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
   Visit("trial", W.Guarded.Trial);
   Visit("thread", W.Guarded.Thread);
   Visit("execution", W.Guarded.Execution);
-}
-
-static auto writeTo(Json &J) {
-  return [&J](const char *Key, const auto &Field) { J[Key] = Field; };
-}
-
-static auto readFrom(const Json &J) {
-  return [&J](const char *Key, auto &Field) { J.at(Key).get_to(Field); };
 }
 
 // NOLINTBEGIN(readability-identifier-naming)

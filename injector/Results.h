@@ -28,6 +28,8 @@ struct Settings {
   bool WholeProgram = false;
   /// A shell command that reads that output and fails if it is wrong.
   std::string Check;
+  /// The share of instructions that take faults.
+  double Share = 1;
 
   bool operator==(const Settings &) const = default;
 };

@@ -322,7 +322,8 @@ private:
     } else {
       Counts = guardOf(I);
     }
-    Out.when(Counts).add(Bench.Count, Bench.Count, 1U);
+    if (!binary_search(Request.Spared, I.Offset))
+      Out.when(Counts).add(Bench.Count, Bench.Count, 1U);
     Out.compare(Bench.Scratch, Bench.Count, Compare::Equal, Bench.Victim);
     Out.voteAny(Bench.Scratch, Bench.Scratch);
     SlowPaths.emplace_back(I.Offset / Bytes, Out.when(Bench.Scratch).branch());

@@ -16,6 +16,8 @@ struct PatchRequest {
   unsigned ThreadsPerBlock = 1;
   /// The driver keeps this much at the start of each block's shared memory.
   unsigned ReservedShared = 1024;
+  /// The offsets, in order, of instructions that are to take no faults.
+  std::vector<uint32_t> Spared;
   auto operator<=>(const PatchRequest &) const = default;
 };
 

@@ -63,11 +63,10 @@ static Error fromCell(StringRef, StringRef Cell, Outcome &Into) {
   return Error::success();
 }
 static Error fromCell(StringRef Column, StringRef Cell, double &Into) {
-  const auto [End, Problem] = std::from_chars(Cell.begin(), Cell.end(), Into);
-  if (End != Cell.end() || Problem != std::errc() || !(Into >= 0))
-    return fail("expected a number in '" + Column + "', not '" +
-                Cell.take_front(40) + "'");
-  return Error::success();
+  SDC_TRY(Value, parseDecimal(Column, Cell));
+  Into = Value;
+  return Value >= 0 ? Error::success()
+                    : fail("'" + Column + "' must not be negative");
 }
 template <typename T>
 static Error fromCell(StringRef Column, StringRef Cell,

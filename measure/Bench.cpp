@@ -3,15 +3,15 @@
 #include "injector/Campaign.h"
 #include "measure/Dataset.h"
 #include "measure/Running.h"
-#include "passes/Report.h"
+
 #include "predictor/Model.h"
 #include "support/Files.h"
 #include "support/Process.h"
+#include "support/Tasks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/ThreadPool.h"
 
 #include <filesystem>
 
@@ -22,26 +22,6 @@ namespace sdc {
 
 /// Starting a program takes longer than its trials, so some overlap.
 static constexpr unsigned CampaignsAtOnce = 6;
-
-using Task = std::function<Error()>;
-
-/// After a failure, no further task is started.
-static Error runAll(const std::vector<Task> &Tasks, unsigned Threads = 0) {
-  DefaultThreadPool Pool(hardware_concurrency(Threads));
-  std::mutex Lock;
-  std::string Problem;
-  for (const Task &One : Tasks)
-    Pool.async([&] {
-      if (const std::scoped_lock Hold(Lock); !Problem.empty())
-        return;
-      if (Error Failure = One()) {
-        const std::scoped_lock Hold(Lock);
-        Problem = toString(std::move(Failure));
-      }
-    });
-  Pool.wait();
-  return Problem.empty() ? Error::success() : fail(Problem);
-}
 
 static Expected<std::vector<ProgramResult>>
 findPrograms(const BenchOptions &Options) {
@@ -71,14 +51,19 @@ static std::string modelPath(const BenchOptions &Options,
   return Options.WorkFolder + "/without-" + Program.Name + ".json";
 }
 
+static bool needsModel(const Variant &Build) {
+  return Build.Hardening && usesModel(Build.Hardening->Protect);
+}
+
 /// A model must not have seen the program that it protects.
 static Error trainModels(const BenchOptions &Options,
                          ArrayRef<ProgramResult> Programs) {
   SDC_TRY(Data, Dataset::load({Options.Data}));
+  const LabelledPrograms Labelled = Data.programs();
   std::vector<Task> Tasks;
   for (const ProgramResult &Program : Programs)
     Tasks.emplace_back([&]() -> Error {
-      SDC_TRY(Trained, Model::train(Data.examples(Program.Name)));
+      SDC_TRY(Trained, Model::train(pool(Labelled, Program.Name)));
       SDC_TRY(Text, Trained.serialize());
       return writeFile(modelPath(Options, Program), Text);
     });
@@ -87,18 +72,18 @@ static Error trainModels(const BenchOptions &Options,
 
 static Error compile(const BenchOptions &Options, StringRef Architecture,
                      const ProgramResult &Program, BuildResult &Build) {
-  const std::string Folder = Options.WorkFolder + "/" + Build.name();
+  const std::string Folder = Options.WorkFolder + "/" + Build.Name;
   SDC_CHECK(makeFolder(Folder));
   Build.Executable = Folder + "/" + Program.Name;
   const std::string ReportPath = Build.Executable + ".json";
   Command What{{"nvcc"}};
-  if (Build.Protect)
-    What.Arguments = {
-        sys::path::parent_path(executablePath()).str() + "/sdcopt",
-        "--sdc-policy=" + Build.name(), "--sdc-report=" + ReportPath,
-        formatv("--sdc-tolerance={0:E6}", Options.Tolerance)};
-  if (Build.Protect && usesModel(*Build.Protect))
+  if (Build.Hardening)
+    What.Arguments = {sys::path::parent_path(executablePath()).str() +
+                          "/sdcopt",
+                      "--sdc-report=" + ReportPath};
+  if (needsModel(Build))
     What.Arguments.push_back("--sdc-model=" + modelPath(Options, Program));
+  append_range(What.Arguments, Build.Flags);
   // Line information leaves the machine code as it is.
   append_values(What.Arguments, "-arch=" + Architecture.str(), "-O2",
                 "-Xptxas=-v,-lineinfo", Program.Source, "-o", Build.Executable);
@@ -108,14 +93,11 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
   for (StringRef Rest : drop_begin(split(Ran.Errors, ": Used ")))
     if (unsigned Count = 0; !Rest.consumeInteger(10, Count))
       Build.Registers = std::max(Build.Registers, Count);
-  if (!Build.Protect)
+  if (!Build.Hardening)
     return Error::success();
   SDC_TRY(Text, readFile(ReportPath));
   SDC_TRY(Functions, parseReport(Text, ReportPath));
-  for (const FunctionReport &F : Functions) {
-    Build.Instructions += F.Instructions;
-    Build.Protected += F.Protected;
-  }
+  Build.Functions = std::move(Functions);
   return Error::success();
 }
 
@@ -139,7 +121,7 @@ static Error inject(const BenchOptions &Options, const ResultLine &Described,
     if (!Launch.Declined.empty())
       return fail(Build.Executable + ": " + Launch.Kernel +
                   " takes no faults: " + Launch.Declined);
-  Build.Faults = Tally::of(*Results, Options.Tolerance);
+  Build.Faults = Tally::of(*Results);
   return Error::success();
 }
 
@@ -161,10 +143,12 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
     ProgramResult &Program = Results.Programs[Index];
     if (Options.Rounds && Described[Index].Timed) {
       Options.OnProgress("timing " + Program.Name);
-      SDC_CHECK(timeBuilds(Program, Options.Rounds));
+      SDC_CHECK(
+          timeBuilds(Program, Options.Rounds,
+                     Options.MeasuresEnergy ? &*Results.Device : nullptr));
     }
     for (BuildResult &Build : Program.Builds)
-      if (Options.Trials && Build.Protect != Policy::None)
+      if (Options.Trials && Build.takesFaults())
         Tasks.emplace_back([&, Index] {
           return inject(Options, Described[Index], DeviceFaults, Build);
         });
@@ -183,21 +167,26 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
 }
 
 Expected<BenchResults> runBench(const BenchOptions &Options) {
+  std::vector<Variant> Variants(1);
+  for (const std::string &Name : Options.Policies) {
+    SDC_TRY(Parsed, Variant::parse(Name, Options.Tolerance));
+    if (none_of(Variants, [&](const Variant &V) { return V.Name == Name; }))
+      Variants.push_back(Parsed);
+  }
   SDC_TRY(Programs, findPrograms(Options));
   BenchResults Results{std::nullopt, std::move(Programs)};
   if (const std::vector<Gpu> Gpus = visibleGpus(); !Gpus.empty())
     Results.Device = Gpus.front();
   SDC_CHECK(makeFolder(Options.WorkFolder));
-  if (any_of(Options.Policies, usesModel))
+  if (any_of(Variants, needsModel))
     SDC_CHECK(trainModels(Options, Results.Programs));
 
   const std::string Architecture =
       Results.Device ? Results.Device->Architecture : "sm_90";
   std::vector<Task> Tasks;
   for (ProgramResult &Program : Results.Programs) {
-    Program.Builds.emplace_back();
-    for (const Policy P : Options.Policies)
-      Program.Builds.push_back({P});
+    for (const Variant &How : Variants)
+      Program.Builds.push_back({How});
     for (BuildResult &Build : Program.Builds)
       Tasks.emplace_back(
           [&] { return compile(Options, Architecture, Program, Build); });

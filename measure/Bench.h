@@ -4,7 +4,8 @@
 
 #include "injector/Gpu.h"
 #include "measure/Coverage.h"
-#include "passes/Options.h"
+#include "measure/Variant.h"
+#include "passes/Report.h"
 
 #include <functional>
 #include <map>
@@ -15,27 +16,26 @@ struct BenchOptions {
   std::string Sources, Data, WorkFolder;
   /// Empty for all.
   std::vector<std::string> Programs;
-  std::vector<Policy> Policies{Policy::None, Policy::Severe, Policy::Sdc,
-                               Policy::Full};
+  /// Variants' names.
+  std::vector<std::string> Policies{"none",    "severe",  "sdc",     "full",
+                                    "sdc@0.5", "sdc@0.7", "sdc@0.8", "twice"};
   double Tolerance = 0.01;
   /// Faults for each build, and timed rounds; 0 leaves that part out.
   uint64_t Trials = 4000;
   unsigned Rounds = 5;
+  bool MeasuresEnergy = true;
   std::function<void(const std::string &)> OnProgress;
 };
 
-struct BuildResult {
-  /// Empty for nvcc's own build.
-  std::optional<Policy> Protect;
+struct BuildResult : Variant {
   std::string Executable;
   /// The most that any of its kernels uses.
   unsigned Registers = 0;
-  unsigned Instructions = 0, Protected = 0;
-  std::optional<double> Milliseconds;
+  std::vector<FunctionReport> Functions;
+  /// For one pass.
+  std::optional<double> Milliseconds, Joules;
   std::map<std::string, double> KernelMilliseconds;
   std::optional<Tally> Faults;
-
-  std::string name() const { return Protect ? nameOf(*Protect).str() : "nvcc"; }
 };
 
 struct ProgramResult {

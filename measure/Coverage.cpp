@@ -4,15 +4,21 @@
 
 namespace sdc {
 
-Tally Tally::of(const Campaign &Results, double Tolerance) {
+Tally Tally::of(const Campaign &Results) {
   Tally T;
   T.Executions = Results.executions().total();
   for (const Trial &Row : Results.Trials) {
     T.Outcomes.add(Row);
-    T.Severe +=
-        Row.Result == Outcome::Sdc && (!Row.Error || *Row.Error > Tolerance);
+    if (Row.Result != Outcome::Sdc)
+      continue;
+    T.Errors.push_back(Row.Error.value_or(INFINITY));
+    ++T.SdcsByKernel[Row.Kernel];
   }
   return T;
+}
+
+uint64_t Tally::severe(double Tolerance) const {
+  return std::ranges::count_if(Errors, [&](double E) { return E > Tolerance; });
 }
 
 namespace {
@@ -33,9 +39,9 @@ struct Share {
 } // namespace
 
 std::optional<Coverage> coverageOf(const Tally &Plain, const Tally &Hardened,
-                                   Counting Which) {
+                                   std::optional<double> Tolerance) {
   const auto SdcsIn = [&](const Tally &T) {
-    return Which == Counting::SevereSdcs ? T.Severe : T.Outcomes[Outcome::Sdc];
+    return Tolerance ? T.severe(*Tolerance) : T.Outcomes[Outcome::Sdc];
   };
   if (SdcsIn(Plain) < LeastPlainSdcs || !Hardened.Outcomes.injected())
     return std::nullopt;

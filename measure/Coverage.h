@@ -4,6 +4,8 @@
 
 #include "injector/Results.h"
 
+#include <map>
+
 namespace sdc {
 
 /// No coverage is given from fewer SDCs than this in the plain build.
@@ -11,11 +13,13 @@ inline constexpr uint64_t LeastPlainSdcs = 30;
 
 struct Tally {
   OutcomeCounts Outcomes;
-  /// SDCs whose error exceeds the tolerance, or is unknown.
-  uint64_t Severe = 0;
+  /// Of each SDC; infinite where it is unknown.
+  std::vector<double> Errors;
+  std::map<std::string, uint64_t> SdcsByKernel;
   uint64_t Executions = 0;
 
-  static Tally of(const Campaign &Results, double Tolerance);
+  static Tally of(const Campaign &Results);
+  uint64_t severe(double Tolerance) const;
 };
 
 struct Coverage {
@@ -24,10 +28,9 @@ struct Coverage {
   double Low = 0, High = 0;
 };
 
-enum class Counting : uint8_t { AllSdcs, SevereSdcs };
-
+/// Of the SDCs above Tolerance; without one, of all.
 std::optional<Coverage> coverageOf(const Tally &Plain, const Tally &Hardened,
-                                   Counting Which);
+                                   std::optional<double> Tolerance = {});
 
 /// detected / (detected + SDC), which papers usually report.
 std::optional<double> detectionRate(const Tally &Hardened);

@@ -4,41 +4,22 @@
 #include "injector/Results.h"
 #include "passes/FeatureTable.h"
 #include "runtime/Mailbox.h"
-#include "support/Csv.h"
+
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
+
 #include "llvm/Support/Path.h"
 
-#include <cmath>
-#include <set>
+#include <filesystem>
 
 using namespace llvm;
 
 namespace sdc {
 
-static constexpr char Version[] = "1";
-
 static std::string labelsPath(const std::string &Folder) {
   return Folder + "/labels.csv";
-}
-
-static std::vector<std::string> columns() {
-  std::vector<std::string> Names{"version", "program", "ptx",     "line",
-                                 "trials",  "sdcs",    "measured"};
-  for (const double Level : ErrorLevels)
-    Names.push_back(formatv("above_1e{0}", std::lround(std::log10(Level))));
-  return Names;
-}
-
-/// The counts of a label, in the order of their columns.
-template <typename AnyLabel> static auto countsOf(AnyLabel &L) {
-  std::vector Counts{&L.Trials, &L.Sdcs, &L.Measured};
-  for (auto &Count : L.Above)
-    Counts.push_back(&Count);
-  return Counts;
 }
 
 Expected<Dataset::Module &> Dataset::moduleFor(const std::string &Program,
@@ -92,49 +73,47 @@ Error Dataset::addCampaign(const std::string &Folder) {
   return Error::success();
 }
 
-Error Dataset::addLabels(const std::string &Folder) {
-  const std::string Path = labelsPath(Folder);
-  SDC_TRY(Text, readFile(Path));
-  const std::vector<std::string> Names = columns();
+Error Dataset::addLabels(const std::string &Path) {
   std::map<std::pair<std::string, std::string>, Module *> Known;
-  return readCsv(Text, Path, Names, [&](ArrayRef<std::string> Cells) -> Error {
-    if (StringRef(Cells[0]).trim() != Version)
-      return fail("format version " + Cells[0] +
-                  " is not known to this sdcopt, "
-                  "which reads version " +
-                  Version);
-    Module *&M = Known[{Cells[1], Cells[2]}];
+  bool IsEmpty = true;
+  SDC_CHECK(readLabels(Path, [&](const LabelRow &Row) -> Error {
+    if (!Row.Outcomes.Trials)
+      return Error::success();
+    IsEmpty = false;
+    const std::string Program =
+        Row.Program.empty()
+            ? sys::path::stem(Row.Ptx.empty() ? Path : Row.Ptx).str()
+            : Row.Program;
+    if (Row.Ptx.empty()) {
+      WithoutPtx[Program].push_back({Row.Features, Row.Outcomes});
+      return Error::success();
+    }
+    Module *&M = Known[{Program, Row.Ptx}];
     if (!M) {
       SDC_TRY(Found,
-              moduleFor(StringRef(Cells[1]).trim().str(),
-                        Folder + "/" + StringRef(Cells[2]).trim().str()));
+              moduleFor(Program,
+                        std::filesystem::path(Path).parent_path() / Row.Ptx));
       M = &Found;
     }
-    unsigned Line = 0;
-    SDC_CHECK(parseCell(Names[3], Cells[3], Line));
-    if (!M->Features.contains(Line))
-      return fail("line " + Twine(Line) + " of " + Cells[2] +
+    if (!M->Features.contains(Row.Line))
+      return fail("line " + Twine(Row.Line) + " of " + Row.Ptx +
                   " has no instruction that writes a register");
-    Label Read;
-    unsigned Before = ~0U;
-    for (const auto [Name, Cell, Count, Sum] :
-         zip(drop_begin(Names, 4), Cells.drop_front(4), countsOf(Read),
-             countsOf(M->Labels[Line]))) {
-      SDC_CHECK(parseCell(Name, Cell, *Count));
-      if (*Count > std::exchange(Before, *Count))
-        return fail("'" + Name +
-                    "' is larger than the count that it is part of");
-      *Sum += *Count;
-    }
+    Label &Sum = M->Labels[Row.Line];
+    if (Sum.Trials + Row.Outcomes.Trials < Sum.Trials)
+      return fail("this instruction has more than 2^32 trials in all");
+    Sum += Row.Outcomes;
     return Error::success();
-  });
+  }));
+  return IsEmpty ? fail(Path + ": no row has any trials") : Error::success();
 }
 
 Expected<Dataset> Dataset::load(const std::vector<std::string> &Paths) {
   Dataset Data;
   for (const std::string &Path : Paths) {
-    if (sys::fs::exists(labelsPath(Path)))
+    if (!sys::fs::is_directory(Path))
       SDC_CHECK(Data.addLabels(Path));
+    else if (sys::fs::exists(labelsPath(Path)))
+      SDC_CHECK(Data.addLabels(labelsPath(Path)));
     else if (sys::fs::exists(descriptionPath(Path)))
       SDC_CHECK(Data.addCampaign(Path));
     else
@@ -145,46 +124,30 @@ Expected<Dataset> Dataset::load(const std::vector<std::string> &Paths) {
 }
 
 Error Dataset::save(const std::string &Folder) const {
+  if (!WithoutPtx.empty())
+    return fail("labels can be saved only beside their PTX, and those of '" +
+                WithoutPtx.begin()->first + "' name none");
   SDC_CHECK(makeFolder(Folder));
-  std::string Table = formatCsvRow(columns());
+  std::string Table = labelsHeader();
   for (const auto &[Name, M] : Modules) {
     SDC_CHECK(writeFile(ptxPath(Folder, Name), M.Ptx));
-    for (const auto &[Line, L] : M.Labels) {
-      std::vector<std::string> Cells{Version, M.Program, Name + ".ptx",
-                                     utostr(Line)};
-      for (const unsigned *Count : countsOf(L))
-        Cells.push_back(utostr(*Count));
-      Table += formatCsvRow(Cells);
-    }
+    for (const auto &[Line, L] : M.Labels)
+      Table += formatLabel({M.Program, Name + ".ptx", Line, L});
   }
   return writeFile(labelsPath(Folder), Table);
 }
 
-std::vector<Example> Dataset::examples(StringRef LeftOut) const {
-  std::map<std::string, double> Trials;
+LabelledPrograms Dataset::programs() const {
+  LabelledPrograms All = WithoutPtx;
   for (const auto &[Name, M] : Modules)
     for (const auto &[Line, L] : M.Labels)
-      Trials[M.Program] += L.Trials;
-  std::vector<Example> Examples;
-  for (const auto &[Name, M] : Modules)
-    for (const auto &[Line, L] : M.Labels)
-      if (M.Program != LeftOut && L.Trials)
-        Examples.push_back({M.Features.at(Line), L, 1 / Trials[M.Program]});
-  return Examples;
-}
-
-uint64_t Dataset::trials() const {
-  uint64_t Total = 0;
-  for (const Example &E : examples())
-    Total += E.Outcomes.Trials;
-  return Total;
-}
-
-size_t Dataset::programs() const {
-  std::set<StringRef> Names;
-  for (const auto &[Name, M] : Modules)
-    Names.insert(M.Program);
-  return Names.size();
+      All[M.Program].push_back({M.Features.at(Line), L});
+  for (auto &[Name, Examples] : All)
+    sort(Examples, [](const Example &A, const Example &B) {
+      return std::tie(A.Features.Values, A.Outcomes) <
+             std::tie(B.Features.Values, B.Outcomes);
+    });
+  return All;
 }
 
 } // namespace sdc

@@ -4,25 +4,20 @@
 #ifndef SDCOPT_MEASURE_DATASET_H
 #define SDCOPT_MEASURE_DATASET_H
 
-#include "predictor/Features.h"
-#include "support/Error.h"
-
-#include <map>
-#include <string>
-#include <vector>
+#include "measure/LabelTable.h"
+#include "predictor/Evaluation.h"
 
 namespace sdc {
 
 class Dataset {
 public:
-  /// Each path is a campaign's folder, or a folder that save() wrote.
+  /// Each path is a table of labels, a folder with a labels.csv, or a
+  /// campaign's folder.
   static llvm::Expected<Dataset> load(const std::vector<std::string> &Paths);
   llvm::Error save(const std::string &Folder) const;
 
-  /// From every program but LeftOut, each with the same total weight.
-  std::vector<Example> examples(llvm::StringRef LeftOut = "") const;
-  uint64_t trials() const;
-  size_t programs() const;
+  /// The same, whatever the order of the rows that were read.
+  LabelledPrograms programs() const;
 
 private:
   struct Module {
@@ -35,10 +30,12 @@ private:
   llvm::Expected<Module &> moduleFor(const std::string &Program,
                                      const std::string &PtxPath);
   llvm::Error addCampaign(const std::string &Folder);
-  llvm::Error addLabels(const std::string &Folder);
+  llvm::Error addLabels(const std::string &Path);
 
   /// By program and a hash of the PTX.
   std::map<std::string, Module> Modules;
+  /// From rows that give their features in place of PTX.
+  LabelledPrograms WithoutPtx;
 };
 
 } // namespace sdc

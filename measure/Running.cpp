@@ -44,7 +44,7 @@ static Expected<ResultLine> finishAll(const ProgramResult &Program,
     SDC_TRY(Other, finish(One, Build.Executable));
     if (Other.Hash != Plain.Hash)
       return fail(Program.Name + " gives other bits under the policy " +
-                  Build.name() + " than nvcc's build does");
+                  Build.Name + " than nvcc's build does");
   }
   return Plain;
 }
@@ -54,7 +54,22 @@ Expected<ResultLine> compareBuilds(const ProgramResult &Program) {
   return finishAll(Program, Running);
 }
 
-Error timeBuilds(ProgramResult &Program, unsigned Rounds) {
+static Error measureEnergy(const Gpu &Device, Dialogue &Running,
+                           BuildResult &Build) {
+  const std::optional<double> Before = joulesUsedBy(Device);
+  if (!Before)
+    return Error::success();
+  Running.writeLine("repeat");
+  const std::string Answer = Running.readLine().value_or("");
+  const std::optional<double> After = joulesUsedBy(Device);
+  return readJson(Answer, Build.Executable, [&](const Json &J) -> Error {
+    if (After > Before)
+      Build.Joules = (*After - *Before) / J.at("passes").get<double>();
+    return Error::success();
+  });
+}
+
+Error timeBuilds(ProgramResult &Program, unsigned Rounds, const Gpu *Metered) {
   SDC_TRY(Running, startAll(Program, {"--size=timing", "--paced"}));
   for (const auto [Build, One] : zip(Program.Builds, Running))
     if (One.readLine() != "ready")
@@ -76,6 +91,9 @@ Error timeBuilds(ProgramResult &Program, unsigned Rounds) {
     sort(Its);
     std::tie(Build.Milliseconds, Build.KernelMilliseconds) = Its[Rounds / 2];
   }
+  for (const auto [Build, One] : zip(Program.Builds, Running))
+    if (Metered)
+      SDC_CHECK(measureEnergy(*Metered, One, Build));
   return finishAll(Program, Running).takeError();
 }
 

@@ -17,8 +17,10 @@ struct ResultLine {
 llvm::Expected<ResultLine> compareBuilds(const ProgramResult &Program);
 
 /// Keeps all builds alive at the timing size, lets them take turns, and stores
-/// each one's median. All must give the same bits.
-llvm::Error timeBuilds(ProgramResult &Program, unsigned Rounds);
+/// each one's median. All must give the same bits. With Metered, each then runs
+/// alone for a second, for its energy.
+llvm::Error timeBuilds(ProgramResult &Program, unsigned Rounds,
+                       const Gpu *Metered);
 
 } // namespace sdc
 

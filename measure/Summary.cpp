@@ -13,20 +13,61 @@ namespace sdc {
 
 static constexpr StringRef Families[] = {"basics", "applications", ""};
 
+/// The mean of a prediction over Build's kernels, by Weight.
+static std::optional<double>
+predicted(const BuildResult &Build, double Prediction::*Which,
+          function_ref<double(const FunctionReport &)> Weight) {
+  double Sum = 0, Total = 0;
+  for (const FunctionReport &F : Build.Functions) {
+    Sum += Weight(F) * F.Predicted.*Which;
+    Total += Weight(F);
+  }
+  return Total > 0 ? std::optional(Sum / Total) : std::nullopt;
+}
+
+/// A benchmark times a kernel under its bare name.
+static double millisecondsOf(const FunctionReport &Kernel,
+                             const BuildResult &Build) {
+  StringRef Name = Kernel.Demangled;
+  Name.consume_front("void ");
+  const auto Found = Build.KernelMilliseconds.find(
+      Name.take_front(Name.find_first_of("<(")).str());
+  return Found == Build.KernelMilliseconds.end() ? 0 : Found->second;
+}
+
+static unsigned sumOf(const BuildResult &Build,
+                      unsigned FunctionReport::*Count) {
+  unsigned Sum = 0;
+  for (const FunctionReport &F : Build.Functions)
+    Sum += F.*Count;
+  return Sum;
+}
+
 Figures figuresOf(const ProgramResult &Program, size_t Build) {
   const BuildResult &Plain = Program.Builds.front(),
                     &Own = Program.Builds[Build];
   Figures F;
   if (Plain.Milliseconds && Own.Milliseconds)
     F.Overhead = *Own.Milliseconds / *Plain.Milliseconds;
+  if (Plain.Joules && Own.Joules)
+    F.Energy = *Own.Joules / *Plain.Joules;
+  F.PredictedOverhead =
+      predicted(Own, &Prediction::Time, [&](const FunctionReport &K) {
+        return millisecondsOf(K, Plain);
+      });
   if (!Plain.Faults || !Own.Faults)
     return F;
   F.CrashShare = static_cast<double>(Own.Faults->Outcomes[Outcome::Crash]) /
                  Own.Faults->Outcomes.injected();
   if (Build == 0)
     return F;
-  F.All = coverageOf(*Plain.Faults, *Own.Faults, Counting::AllSdcs);
-  F.Severe = coverageOf(*Plain.Faults, *Own.Faults, Counting::SevereSdcs);
+  F.All = coverageOf(*Plain.Faults, *Own.Faults);
+  F.Severe = coverageOf(*Plain.Faults, *Own.Faults, Own.Hardening->Tolerance);
+  F.PredictedCoverage =
+      predicted(Own, &Prediction::Coverage, [&](const FunctionReport &K) {
+        const auto Found = Plain.Faults->SdcsByKernel.find(K.Name);
+        return Found == Plain.Faults->SdcsByKernel.end() ? 0 : Found->second;
+      });
   F.DetectionRate = detectionRate(*Own.Faults);
   return F;
 }
@@ -58,6 +99,8 @@ static std::optional<Coverage> meanOf(ArrayRef<Figures> Each,
 
 SuiteFigures summarise(ArrayRef<ProgramResult> Programs, size_t Build,
                        StringRef Family) {
+  constexpr std::array Ratios{&Figures::Overhead, &Figures::Energy,
+                              &Figures::PredictedOverhead};
   SuiteFigures Suite;
   std::vector<Figures> Each;
   double Slowest = 0, Least = INFINITY;
@@ -70,15 +113,21 @@ SuiteFigures summarise(ArrayRef<ProgramResult> Programs, size_t Build,
     if (F.All && F.All->Value < Least)
       std::tie(Least, Suite.LeastCovered) =
           std::tie(F.All->Value, Program.Name);
-    if (F.Overhead)
-      F.Overhead = std::log(*F.Overhead);
+    for (const auto Ratio : Ratios)
+      if (F.*Ratio)
+        F.*Ratio = std::log(*(F.*Ratio));
   }
   Suite.Mean = {meanOf(Each, &Figures::Overhead),
+                meanOf(Each, &Figures::Energy),
                 meanOf(Each, &Figures::DetectionRate),
-                meanOf(Each, &Figures::CrashShare), meanOf(Each, &Figures::All),
-                meanOf(Each, &Figures::Severe)};
-  if (Suite.Mean.Overhead)
-    Suite.Mean.Overhead = std::exp(*Suite.Mean.Overhead);
+                meanOf(Each, &Figures::CrashShare),
+                meanOf(Each, &Figures::All),
+                meanOf(Each, &Figures::Severe),
+                meanOf(Each, &Figures::PredictedOverhead),
+                meanOf(Each, &Figures::PredictedCoverage)};
+  for (const auto Ratio : Ratios)
+    if (Suite.Mean.*Ratio)
+      Suite.Mean.*Ratio = std::exp(*(Suite.Mean.*Ratio));
   return Suite;
 }
 
@@ -86,33 +135,46 @@ static std::string percent(std::optional<double> Share) {
   return Share ? formatv("{0:P1}", *Share).str() : "-";
 }
 
+static std::string times(std::optional<double> Ratio) {
+  return Ratio ? formatv("{0:F2}x", *Ratio).str() : "-";
+}
+
 static std::string formatFigures(const Figures &F) {
   return formatv(
-      "{0,7} {1,8} {2,13} {3,7} {4,9} {5,7}",
-      F.Overhead ? formatv("{0:F2}x", *F.Overhead).str() : "-",
-      F.All ? percent(F.All->Value) : "-",
+      "{0,7} {1,6} {2,8} {3,13} {4,7} {5,9} {6,7} {7,9} {8,6}",
+      times(F.Overhead), times(F.Energy), F.All ? percent(F.All->Value) : "-",
       F.All ? formatv("({0:F1}-{1:F1})", 100 * F.All->Low, 100 * F.All->High)
                   .str()
             : "",
       F.Severe ? percent(F.Severe->Value) : "-", percent(F.DetectionRate),
-      percent(F.CrashShare));
+      percent(F.CrashShare), times(F.PredictedOverhead),
+      percent(F.PredictedCoverage));
 }
 
 std::string formatBenchTable(const BenchResults &Results) {
-  constexpr char Start[] = "{0,-13} {1,-7} {2,10} {3,9}";
+  size_t Widest = 7;
+  for (const BuildResult &Build : Results.Programs.front().Builds)
+    Widest = std::max(Widest, Build.Name.size());
+  const std::string Layout =
+      "{0,-13} {1,-" + std::to_string(Widest) + "} {2,10} {3,9}";
+  const char *Start = Layout.c_str();
   std::string Text =
       formatv(Start, "program", "build", "protected", "registers");
   if (Results.Device)
-    Text += "    time coverage  95% interval  severe detection crashes";
+    Text += "    time energy coverage  95% interval  severe detection crashes "
+            "predicted";
   for (const ProgramResult &Program : Results.Programs)
     for (const auto [Index, Build] : enumerate(Program.Builds)) {
-      Text += "\n" + formatv(Start, Index ? "" : Program.Name, Build.name(),
-                             Index ? formatv("{0}/{1}", Build.Protected,
-                                             Build.Instructions)
-                                         .str()
-                                   : "",
-                             Build.Registers)
-                         .str();
+      Text += "\n" +
+              formatv(Start, Index ? "" : Program.Name, Build.Name,
+                      Build.Hardening
+                          ? formatv("{0}/{1}",
+                                    sumOf(Build, &FunctionReport::Protected),
+                                    sumOf(Build, &FunctionReport::Instructions))
+                                .str()
+                          : "",
+                      Build.Registers)
+                  .str();
       if (Results.Device)
         Text += " " + formatFigures(figuresOf(Program, Index));
     }
@@ -126,11 +188,10 @@ std::string formatBenchTable(const BenchResults &Results) {
     for (size_t Index = 1; Index < Builds.size(); ++Index) {
       const SuiteFigures Suite = summarise(Results.Programs, Index, Family);
       const StringRef Name = Family.empty() ? "suite" : Family;
-      Text +=
-          "\n" +
-          formatv(Start, Index == 1 ? Name : "", Builds[Index].name(), "", "")
-              .str() +
-          " " + formatFigures(Suite.Mean);
+      Text += "\n" +
+              formatv(Start, Index == 1 ? Name : "", Builds[Index].Name, "", "")
+                  .str() +
+              " " + formatFigures(Suite.Mean);
       if (Family.empty() && !Suite.Slowest.empty())
         Text += "  slowest: " + Suite.Slowest;
       if (Family.empty() && !Suite.LeastCovered.empty())
@@ -151,24 +212,32 @@ static Json toJson(const Figures &F, const std::string &Build) {
   };
   return {{"build", Build},
           {"overhead", orNull(F.Overhead)},
+          {"energy", orNull(F.Energy)},
           {"coverage", Interval(F.All)},
           {"severe_coverage", Interval(F.Severe)},
           {"detection_rate", orNull(F.DetectionRate)},
-          {"crash_share", orNull(F.CrashShare)}};
+          {"crash_share", orNull(F.CrashShare)},
+          {"predicted_overhead", orNull(F.PredictedOverhead)},
+          {"predicted_coverage", orNull(F.PredictedCoverage)}};
 }
 
-static Json toJson(const ProgramResult &Program, size_t Index) {
+static Json toJson(const ProgramResult &Program, size_t Index,
+                   double Tolerance) {
   const BuildResult &Build = Program.Builds[Index];
-  Json J = toJson(figuresOf(Program, Index), Build.name());
+  Json J = toJson(figuresOf(Program, Index), Build.Name);
   J.update({{"registers", Build.Registers},
-            {"instructions", Index ? Json(Build.Instructions) : Json()},
-            {"protected", Build.Protected},
+            {"instructions",
+             Build.Hardening ? Json(sumOf(Build, &FunctionReport::Instructions))
+                             : Json()},
+            {"protected", sumOf(Build, &FunctionReport::Protected)},
+            {"joules", orNull(Build.Joules)},
             {"milliseconds", orNull(Build.Milliseconds)},
             {"kernel_milliseconds", Build.KernelMilliseconds}});
   if (!Build.Faults)
     return J;
   J["executions"] = Build.Faults->Executions;
-  J["severe_sdcs"] = Build.Faults->Severe;
+  J["severe_sdcs"] = Build.Faults->severe(
+      Build.Hardening ? Build.Hardening->Tolerance : Tolerance);
   for (const auto [Name, Count] :
        zip(OutcomeNames, Build.Faults->Outcomes.Counts))
     J["outcomes"][Name.str()] = Count;
@@ -190,14 +259,14 @@ std::string formatBenchJson(const BenchResults &Results,
   for (const ProgramResult &Program : Results.Programs) {
     Json Entry{{"name", Program.Name}, {"family", Program.Family}};
     for (size_t Index = 0; Index < Program.Builds.size(); ++Index)
-      Entry["builds"].push_back(toJson(Program, Index));
+      Entry["builds"].push_back(toJson(Program, Index, Options.Tolerance));
     J["programs"].push_back(Entry);
   }
   for (const StringRef Family : Families)
     for (const auto [Index, Build] :
          drop_begin(enumerate(Results.Programs.front().Builds))) {
       const SuiteFigures Suite = summarise(Results.Programs, Index, Family);
-      Json Entry = toJson(Suite.Mean, Build.name());
+      Json Entry = toJson(Suite.Mean, Build.Name);
       Entry.update(
           {{"slowest", Suite.Slowest}, {"least_covered", Suite.LeastCovered}});
       J["means"][Family.empty() ? "suite" : Family.str()].push_back(Entry);

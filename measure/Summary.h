@@ -8,8 +8,10 @@ namespace sdc {
 
 /// One build against nvcc's, or the same over several programs.
 struct Figures {
-  std::optional<double> Overhead, DetectionRate, CrashShare;
+  std::optional<double> Overhead, Energy, DetectionRate, CrashShare;
   std::optional<Coverage> All, Severe;
+  /// The build report's, with kernels weighed as in nvcc's measured build.
+  std::optional<double> PredictedOverhead, PredictedCoverage;
 };
 
 Figures figuresOf(const ProgramResult &Program, size_t Build);

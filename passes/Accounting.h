@@ -4,8 +4,9 @@
 
 #include "passes/Eligibility.h"
 #include "passes/Harden.h"
-#include "passes/Selection.h"
+#include "passes/Plan.h"
 #include "ptx/Parser.h"
+#include "ptx/SourceLines.h"
 
 namespace sdc {
 
@@ -17,6 +18,13 @@ FunctionReport blankReport(const ptx::Module &Source, const ptx::Function &F,
 /// Accounts for all that Report does not yet leave out.
 void account(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
              const Chosen &Selected, FunctionReport &Report);
+
+/// One for each instruction that writes a register, in the PTX's order.
+std::vector<Decision> explain(const Dataflow &Flow,
+                              llvm::ArrayRef<Eligibility> Eligible,
+                              const Chosen &Selected, const Scores &Scored,
+                              llvm::ArrayRef<ptx::Origin> Origins,
+                              double Tolerance);
 
 } // namespace sdc
 

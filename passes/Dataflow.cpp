@@ -1,9 +1,10 @@
 #include "passes/Dataflow.h"
 
+#include "passes/Frequency.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 
-#include <cmath>
 #include <set>
 
 using namespace llvm;
@@ -22,12 +23,6 @@ unsigned Dataflow::Node::resultBits() const {
   return Bits;
 }
 
-double Dataflow::Node::executions() const {
-  constexpr double RoundsPerLoop = 8;
-  constexpr unsigned DeepestCounted = 4;
-  return std::pow(RoundsPerLoop, std::min(LoopDepth, DeepestCounted));
-}
-
 std::optional<unsigned> Dataflow::producerOf(const Value *V) const {
   if (const auto *Part = dyn_cast<ExtractValueInst>(V))
     V = Part->getAggregateOperand();
@@ -35,6 +30,26 @@ std::optional<unsigned> Dataflow::producerOf(const Value *V) const {
   if (Found == Index.end())
     return std::nullopt;
   return Found->second;
+}
+
+std::optional<unsigned> Dataflow::producerOfOperand(const Node &N,
+                                                    unsigned Operand) const {
+  if (!N.Op || Operand >= N.Op->Syntax.Operands.size())
+    return std::nullopt;
+  for (const ptx::Token &Word : N.Op->Syntax.Operands[Operand])
+    if (const auto Argument = N.Op->argumentOf(Word))
+      return producerOf(N.I->getOperand(*Argument));
+  return std::nullopt;
+}
+
+std::optional<double> Dataflow::constantOperand(const Node &N,
+                                                unsigned Operand) const {
+  if (!N.Op || Operand >= N.Op->Syntax.Operands.size())
+    return std::nullopt;
+  const auto From = producerOfOperand(N, Operand);
+  return ptx::literalValue(From && Nodes[*From].named("mov")
+                               ? Nodes[*From].Op->Syntax.Operands.back()
+                               : N.Op->Syntax.Operands[Operand]);
 }
 
 void Dataflow::propagateForward(function_ref<bool(unsigned)> Update) const {
@@ -72,7 +87,12 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
           !(I.isTerminator() && I.getNumSuccessors() > 1))
         continue;
       Flow.Index[&I] = Flow.Nodes.size();
-      Flow.Nodes.push_back({.I = &I, .Op = Op, .LoopDepth = Depth});
+      Flow.Nodes.push_back(
+          {.I = &I,
+           .Op = Op,
+           .LoopDepth = Depth,
+           .EndsLoop = I.isTerminator() && Depth &&
+                       Loops.getLoopFor(Block)->isLoopExiting(Block)});
     }
   }
   for (const auto [Index, N] : enumerate(Flow.Nodes)) {
@@ -87,6 +107,9 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
     }
     N.IsConstant = isConstant(Flow, N);
   }
+  const auto Frequencies = blockFrequencies(F, Loops, Flow);
+  for (Dataflow::Node &N : Flow.Nodes)
+    N.Executions = Frequencies.lookup(N.I->getParent());
   return Flow;
 }
 

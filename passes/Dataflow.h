@@ -22,17 +22,20 @@ struct Dataflow {
     const ptx::Operation *Op = nullptr;
     llvm::SmallVector<Edge, 3> Inputs, Users;
     unsigned LoopDepth = 0;
+    /// How often a thread runs it, by a profile or by a guess.
+    double Executions = 1;
     /// Known at compile or link time.
     bool IsConstant = false;
+    /// A branch that can leave its loop.
+    bool EndsLoop = false;
 
     bool isPhi() const { return llvm::isa<llvm::PHINode>(I); }
     bool isBranch() const { return I->isTerminator(); }
     bool is(ptx::OpClass Class) const { return Op && Op->Class == Class; }
+    bool named(llvm::StringRef Name) const { return Op && Op->named(Name); }
     bool has(ptx::OpcodeFlag Flag) const { return Op && Op->Row->is(Flag); }
     /// The width of all its results together.
     unsigned resultBits() const;
-    /// A guess at how often a thread runs it.
-    double executions() const;
   };
 
   /// In reverse post-order, so only phis have inputs that come later.
@@ -42,6 +45,12 @@ struct Dataflow {
 
   /// The node that gives V.
   std::optional<unsigned> producerOf(const llvm::Value *V) const;
+
+  /// Operands count from the result's 0.
+  std::optional<unsigned> producerOfOperand(const Node &N,
+                                            unsigned Operand) const;
+  /// A literal, written there or moved into the operand's register.
+  std::optional<double> constantOperand(const Node &N, unsigned Operand) const;
 
   /// Calls Update on each node, and again on the users of one for which it
   /// returned true, until nothing changes.

@@ -5,6 +5,7 @@
 //   ret                   if (signature) handler();  ret
 #include "passes/Duplication.h"
 
+#include "passes/Memory.h"
 #include "passes/Opaque.h"
 #include "passes/Signature.h"
 
@@ -57,6 +58,7 @@ public:
              ArrayRef<Eligibility> Eligible, const std::vector<bool> &Selected,
              Handler &Runtime, const DuplicationOptions &Options)
       : Flow(Analyses.getResult<DataflowAnalysis>(F)),
+        Accesses(Analyses.getResult<MemoryAnalysis>(F)),
         Loops(Analyses.getResult<LoopAnalysis>(F)),
         Dominators(Analyses.getResult<DominatorTreeAnalysis>(F)),
         Eligible(Eligible), Selected(Selected), Options(Options),
@@ -66,7 +68,7 @@ public:
   void run() {
     defineUndefined();
     readSpecialRegisters();
-    SmallVector<Instruction *> Exits;
+    SmallVector<Signature::Test> Tests;
     for (const auto [Index, N] : enumerate(Flow.Nodes)) {
       if (auto *Phi = dyn_cast<PHINode>(N.I); Phi && Selected[Index])
         Twins[Phi] =
@@ -79,7 +81,9 @@ public:
       checkOperands(N, Selected[Index], Eligible[Index].NeedsReconciling);
       if (N.Op->named("exit") ||
           (N.is(OpClass::Call) && Options.CalleesMayExit))
-        Exits.push_back(N.I);
+        Tests.push_back({N.I});
+      else if (Options.CheckBeforeStores && publishes(N, Accesses[Index]))
+        Tests.push_back({N.I, Options.SourceLines[ptx::siteOf(*N.I)->Index]});
     }
     // Phis wait for their later inputs. Branches come last: they add blocks.
     for (const Dataflow::Node &N : Flow.Nodes) {
@@ -89,10 +93,19 @@ public:
         check(Switch->getCondition(), *Switch, false);
     }
     checkBranches();
-    Checks.finish(Exits);
+    Checks.finish(Tests);
   }
 
 private:
+  /// Whether another thread, or the host, may see what N is given.
+  static bool publishes(const Dataflow::Node &N, const Access &Touched) {
+    if (N.has(ptx::WritesMemory))
+      return !is_contained({ptx::Space::Local, ptx::Space::Param},
+                           Touched.Space);
+    return N.is(OpClass::Call) || N.is(OpClass::Exchange) ||
+           N.is(OpClass::Tensor) || (N.is(OpClass::Barrier) && N.Op->Results);
+  }
+
   /// A register read before it is written must be the same in both twins.
   void defineUndefined() {
     for (const Dataflow::Node &N : Flow.Nodes)
@@ -361,7 +374,8 @@ private:
           Branch->getSuccessor(0) == Branch->getSuccessor(1))
         continue;
       for (const unsigned Successor : {0, 1})
-        if (!startsAnotherRound(*Branch, Successor))
+        if (Options.CheckBeforeStores ||
+            !startsAnotherRound(*Branch, Successor))
           Edges.emplace_back(Branch, Successor);
     }
     for (const auto &[Branch, Successor] : Edges)
@@ -369,6 +383,7 @@ private:
   }
 
   const Dataflow &Flow;
+  ArrayRef<Access> Accesses;
   const LoopInfo &Loops;
   const DominatorTree &Dominators;
   ArrayRef<Eligibility> Eligible;

@@ -12,6 +12,9 @@ struct DuplicationOptions {
   std::string KernelName;
   /// A callee may end the thread, so the signature is tested before each call.
   bool CalleesMayExit = false;
+  bool CheckBeforeStores = false;
+  /// By Site::Index: the line that a test before that instruction reports.
+  std::vector<unsigned> SourceLines;
   /// For tests: copies that ptxas sees through.
   bool NaiveCopies = false;
 };

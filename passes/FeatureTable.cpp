@@ -2,6 +2,7 @@
 
 #include "passes/Calls.h"
 #include "passes/Features.h"
+#include "passes/Profile.h"
 #include "ptx/Lifter.h"
 
 #include "llvm/Support/Format.h"
@@ -10,11 +11,13 @@ using namespace llvm;
 
 namespace sdc {
 
-Expected<std::vector<FeatureTableRow>> extractFeatures(StringRef Ptx,
-                                                       StringRef File) {
+Expected<std::vector<FeatureTableRow>>
+extractFeatures(StringRef Ptx, StringRef File, StringRef ProfilePath) {
   SDC_TRY(Source, ptx::parse(Ptx, File));
   LLVMContext Context;
   SDC_TRY(Lifted, ptx::lift(Source, Context));
+  if (!ProfilePath.empty())
+    SDC_CHECK(applyProfile(ProfilePath, Source, *Lifted));
   analyseCalls(*Lifted);
   FunctionAnalysisManager Analyses;
   registerAnalyses(Analyses);

@@ -18,7 +18,8 @@ struct FeatureTableRow {
 };
 
 llvm::Expected<std::vector<FeatureTableRow>>
-extractFeatures(llvm::StringRef Ptx, llvm::StringRef File);
+extractFeatures(llvm::StringRef Ptx, llvm::StringRef File,
+                llvm::StringRef ProfilePath = "");
 
 std::string formatFeatures(const std::vector<FeatureTableRow> &Rows);
 

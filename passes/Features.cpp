@@ -1,13 +1,13 @@
 #include "passes/Features.h"
 
 #include "passes/Graph.h"
-#include "passes/Memory.h"
+#include "passes/Magnitudes.h"
+#include "passes/Survival.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PassInstrumentation.h"
 
-#include <bit>
 #include <cmath>
 
 using namespace llvm;
@@ -28,26 +28,6 @@ void registerAnalyses(FunctionAnalysisManager &Analyses) {
   Analyses.registerPass([] { return FeatureAnalysis(); });
 }
 
-/// log2 of the size of a literal: `0f3F800000`, `0d...` or a plain number.
-static std::optional<float> literalMagnitude(ptx::Tokens Operand) {
-  StringRef Text = Operand.back().Text;
-  if (Operand.back().Kind != ptx::TokenKind::Number)
-    return std::nullopt;
-  const bool Single = Text.consume_front_insensitive("0f"),
-             Double = !Single && Text.consume_front_insensitive("0d");
-  uint64_t Bits = 0;
-  double Value = 0;
-  if (!Text.rtrim('U').getAsInteger(Single || Double ? 16 : 0, Bits))
-    Value = Single   ? std::bit_cast<float>(Lo_32(Bits))
-            : Double ? std::bit_cast<double>(Bits)
-                     : static_cast<double>(Bits);
-  else if (Text.getAsDouble(Value))
-    return std::nullopt;
-  if (!std::isnormal(Value))
-    return std::nullopt;
-  return std::ilogb(Value);
-}
-
 namespace {
 
 class Extractor {
@@ -55,7 +35,7 @@ public:
   Extractor(Function &F, FunctionAnalysisManager &Analyses)
       : Flow(Analyses.getResult<DataflowAnalysis>(F)), Nodes(Flow.Nodes),
         Accesses(Analyses.getResult<MemoryAnalysis>(F)),
-        Loops(Analyses.getResult<LoopAnalysis>(F)), Values(Nodes.size() + Hubs),
+        Magnitudes(magnitudesOf(Flow)), Values(Nodes.size() + Hubs),
         Slice(Nodes.size() + Hubs), Rows(Nodes.size()) {}
 
   FunctionFeatures run() {
@@ -72,6 +52,9 @@ public:
     for (const auto &[Position, Index] : Order) {
       Result.Sites.push_back(*ptx::siteOf(*Nodes[Index].I));
       Result.Mnemonics.push_back(Nodes[Index].Op->Syntax.mnemonic());
+      // Quarters survive any spreadsheet, and any last bit of libm's.
+      for (float &Value : Rows[Index].Values)
+        Value = std::round(4 * Value) / 4 + 0.0F;
       Result.Rows.push_back(Rows[Index]);
     }
     return Result;
@@ -142,35 +125,27 @@ private:
     store(Which, Column);
   }
 
-  /// With loaded values and parameters taken to be about 1.
-  float magnitudeOf(const Dataflow::Node &N) const {
-    if (N.Op && N.Op->Class > OpClass::Convert)
-      return 0;
-    SmallVector<float> Sizes;
-    for (const Dataflow::Edge &Input : N.Inputs)
-      Sizes.push_back(Rows[Input.Node][Feature::Magnitude]);
-    if (N.Op && !N.is(OpClass::Shift) && !N.is(OpClass::Logic))
-      for (const ptx::Tokens Operand : N.Op->Syntax.Operands)
-        if (const auto Size = literalMagnitude(Operand))
-          Sizes.push_back(*Size);
-    if (Sizes.empty() || N.resultBits() == 1)
-      return 0;
-    const float Size = N.is(OpClass::Multiply) && Sizes.size() > 1
-                           ? Sizes[0] + Sizes[1]
-                           : *max_element(Sizes);
-    return std::clamp(Size, -32.0F, 32.0F);
+  bool steersLoopExit(const Dataflow::Node &N) const {
+    return any_of(N.Users,
+                  [&](auto User) { return Nodes[User.Node].EndsLoop; });
   }
 
-  /// log2 of the factor by which a literal shrinks an error that passes N.
-  static float shrinking(const Dataflow::Node &N) {
-    if (!N.Op || !N.Op->IsFloat ||
-        !(N.is(OpClass::Multiply) || N.is(OpClass::MultiplyAdd)))
-      return 0;
-    for (const ptx::Tokens Operand :
-         ArrayRef(N.Op->Syntax.Operands).take_front(3))
-      if (const auto Size = literalMagnitude(Operand))
-        return std::max(-*Size, 0.0F);
-    return 0;
+  void describeOperands(const Dataflow::Node &N, FeatureRow &Row) const {
+    Row[Feature::Literal] = -Unreached;
+    for (unsigned Operand = 1; Operand < N.Op->Syntax.Operands.size();
+         ++Operand) {
+      const auto Value = Flow.constantOperand(N, Operand);
+      const auto From = Flow.producerOfOperand(N, Operand);
+      Row[Feature::Constants] +=
+          Value ||
+          (From && Nodes[*From].Op && Nodes[*From].Op->Memory == Space::Param);
+      if (Value)
+        Row[Feature::Literal] =
+            std::round(operandMagnitude(Flow, N, Operand, Magnitudes));
+    }
+    if (N.is(OpClass::Compare))
+      Row[Feature::Relation] =
+          N.Op->Syntax.has(".eq") || N.Op->Syntax.has(".ne") ? 1 : 2;
   }
 
   void ownAttributes() {
@@ -186,32 +161,24 @@ private:
       return static_cast<bool>(Varies[Index]);
     });
     for (const auto [Index, N, Row] : enumerate(Nodes, Rows)) {
-      Row[Feature::Magnitude] = magnitudeOf(N);
+
       if (!N.Op || !N.Op->Results)
         continue;
       const unsigned Width = N.resultBits() / N.Op->Results;
       Row[Feature::OpcodeClass] = static_cast<float>(N.Op->Class);
-      Row[Feature::IsFloat] = Width > 1 && holdsFloat(N);
+      Row[Feature::IsFloat] = holdsFloat(Flow, N);
+      Row[Feature::Magnitude] = std::round(Magnitudes[Index]);
+      Row[Feature::Size] = N.Op->Size;
+      Row[Feature::EndsLoop] = steersLoopExit(N);
+      describeOperands(N, Row);
       Row[Feature::Width] = Width;
       Row[Feature::MemorySpace] =
           N.is(OpClass::Load) ? 1 + static_cast<float>(accessOf(N).Space) : 0;
       Row[Feature::IsUniform] = !Varies[Index];
       Row[Feature::LoopDepth] = N.LoopDepth;
-      Row[Feature::Executions] = std::log2(N.executions());
+      Row[Feature::Executions] = std::log2(N.Executions);
       Row[Feature::Users] = N.Users.size();
     }
-  }
-
-  /// Moves, loads and shuffles are often untyped; their users tell.
-  bool holdsFloat(const Dataflow::Node &N, unsigned Hops = 2) const {
-    if (N.Op && N.Op->IsFloat)
-      return true;
-    const bool Untyped = N.isPhi() || N.is(OpClass::Move) ||
-                         N.is(OpClass::Load) || N.is(OpClass::Exchange);
-    return Untyped && Hops && !N.Users.empty() &&
-           N.Users.front().Role == Role::Value &&
-           !Nodes[N.Users.front().Node].is(OpClass::Convert) &&
-           holdsFloat(Nodes[N.Users.front().Node], Hops - 1);
   }
 
   bool usedAsAddress(const Dataflow::Node &N, NodeTest By) const {
@@ -235,10 +202,8 @@ private:
     const auto IsBranch = [](const Dataflow::Node &N) { return N.isBranch(); };
     storeReaches(Feature::FeedsBranch, Values, IsBranch);
     store(Feature::BranchDistance, steps(Values, IsBranch));
-    storeReaches(Feature::FeedsLoopCounter, Values, [&](const auto &N) {
-      const Loop *L = Loops.getLoopFor(N.I->getParent());
-      return N.isBranch() && L && L->isLoopExiting(N.I->getParent());
-    });
+    storeReaches(Feature::FeedsLoopCounter, Values,
+                 [](const auto &N) { return N.EndsLoop; });
     storeReaches(Feature::FeedsStoredValue, Values,
                  [&](const auto &N) { return isOutput(N); });
     storeReaches(Feature::FeedsAtomic, Slice,
@@ -264,9 +229,16 @@ private:
             // A loop adds once in each round.
             const bool Adds = N.is(OpClass::Add) || N.is(OpClass::Tensor) ||
                               N.is(OpClass::MultiplyAdd);
-            return Adds && N.Op->IsFloat ? N.executions() : 0;
+            return Adds && N.Op->IsFloat ? N.Executions : 0;
           }));
-    store(Feature::ScalingOnPath, distances(Slice, IsOutput, shrinking));
+    for (const auto [Row, Its] :
+         zip(Rows, fatesOf(Flow, Accesses, Magnitudes))) {
+      Row[Feature::OutputChance] = 100 * Its.Output;
+      Row[Feature::SymptomChance] = 100 * Its.Symptom;
+      Row[Feature::SkipChance] = 100 * Its.Skip;
+      Row[Feature::SilentChance] = 100 * (Its.Output + Its.Skip);
+      Row[Feature::ScalingOnPath] = Its.Shrinking;
+    }
     storeReaches(Feature::SpreadsByShared, Slice, [&](const auto &N) {
       return N.has(ptx::WritesMemory) && accessOf(N).Space == Space::Shared;
     });
@@ -277,7 +249,7 @@ private:
   const Dataflow &Flow;
   const std::vector<Dataflow::Node> &Nodes;
   const std::vector<Access> &Accesses;
-  const LoopInfo &Loops;
+  const std::vector<float> Magnitudes;
   /// Where a value flows as data; and that with all that it addresses.
   Graph Values, Slice;
   std::vector<FeatureRow> Rows;

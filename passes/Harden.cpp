@@ -6,6 +6,7 @@
 #include "passes/Mark.h"
 #include "passes/PlainBuild.h"
 #include "passes/Plan.h"
+#include "passes/Profile.h"
 #include "passes/Registers.h"
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
@@ -13,6 +14,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -23,6 +25,13 @@ Error validate(const HardenOptions &Options) {
   if (Options.Coverage && !usesModel(Options.Protect))
     return fail("a coverage applies to the policies sdc and severe, not to " +
                 nameOf(Options.Protect));
+  if (Options.Budget && !usesModel(Options.Protect))
+    return fail("a budget applies to the policies sdc and severe, not to " +
+                nameOf(Options.Protect));
+  if (Options.Budget && Options.Coverage)
+    return fail("give a coverage or a budget, not both");
+  if (!Options.ProfilePath.empty())
+    SDC_CHECK(Profile::load(Options.ProfilePath).takeError());
   if (Options.ModelPath.empty())
     return Error::success();
   return Model::load(Options.ModelPath).takeError();
@@ -35,7 +44,7 @@ class Pipeline {
 public:
   Pipeline(const ptx::Module &Source, const HardenOptions &Options,
            const BuildContext &Build)
-      : Source(Source), Options(Options), Build(Build) {
+      : Source(Source), Options(Options), Build(Build), Lines(Source) {
     registerAnalyses(Analyses);
   }
 
@@ -43,7 +52,8 @@ public:
     SDC_CHECK(lift());
     SDC_TRY(Built, PlainBuild::run(Source, Build, Result.Warnings));
     Plain = std::move(Built);
-    if (usesModel(Options.Protect)) {
+    if (usesModel(Options.Protect) ||
+        (Options.Protect == Policy::Full && !Options.ReportPath.empty())) {
       SDC_TRY(Loaded, Model::load(Options.ModelPath));
       Predictor = Loaded;
     }
@@ -70,6 +80,8 @@ private:
     Analyses.clear();
     SDC_TRY(Module, ptx::lift(Source, Context));
     Lifted = std::move(Module);
+    if (!Options.ProfilePath.empty())
+      SDC_CHECK(applyProfile(Options.ProfilePath, Source, *Lifted));
     Reaches = analyseCalls(*Lifted);
     Result.Functions.clear();
     for (const ptx::Function &F : Source.Functions)
@@ -95,7 +107,8 @@ private:
           Kernels[Reached].push_back(&F);
 
     SmallPtrSet<const Function *, 8> Changed;
-    for (const auto [F, Report] : zip(*Lifted, Result.Functions)) {
+    for (const auto [F, Parsed, Report] :
+         zip(*Lifted, Source.Functions, Result.Functions)) {
       const auto &Callers = Kernels[&F];
       if (Options.Protect == Policy::None) {
         Report.LeftOut[NoPolicyReason] = Report.Instructions;
@@ -111,7 +124,8 @@ private:
             "left unprotected: compiled separately, it would need so many "
             "registers that a caller might not link or launch");
       } else {
-        SDC_CHECK(protect(F, nameForUsers(F, Callers), Runtime, Report));
+        SDC_CHECK(protect(F, Lines.of(Parsed), nameForUsers(F, Callers),
+                          Runtime, Report));
         if (Report.Protected)
           Changed.insert(&F);
       }
@@ -129,28 +143,46 @@ private:
     return Kernels.size() > 4 ? Name + " or another" : Name;
   }
 
-  Error protect(Function &F, std::string Name, Handler &Runtime,
-                FunctionReport &Report) {
+  /// The handler names only the source file, so other files' lines are left
+  /// out.
+  std::vector<unsigned> ownLines(ArrayRef<ptx::Origin> Origins) const {
+    std::vector<unsigned> Own;
+    for (const ptx::Origin &From : Origins)
+      Own.push_back(sys::path::filename(From.Outer.File) ==
+                            sys::path::filename(Build.SourceName)
+                        ? From.Outer.Line
+                        : 0);
+    return Own;
+  }
+
+  Error protect(Function &F, ArrayRef<ptx::Origin> Origins, std::string Name,
+                Handler &Runtime, FunctionReport &Report) {
     // The model learnt from PTX as nvcc wrote it, so score before pinning.
     Scores Scored;
     if (Predictor) {
-      SDC_TRY(Found, score(Analyses.getResult<FeatureAnalysis>(F), *Predictor,
-                           Options.Tolerance));
+      SDC_TRY(Found, score(Analyses.getResult<FeatureAnalysis>(F), *Predictor));
       Scored = std::move(Found);
     }
     Plain.pin(F, Report);
     Analyses.invalidate(F, PreservedAnalyses::none());
     const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
     const auto Eligible = eligibilityOf(F, Analyses, Options.AnyLoadMayRace);
-    const Chosen Selected = plan(Flow, Eligible, Scored, Options);
+    const TimeModel Time(Flow, Analyses.getResult<MemoryAnalysis>(F));
+    const auto [Selected, Predicted] =
+        plan(Flow, Eligible, Scored, Time, Options);
     account(Flow, Eligible, Selected, Report);
+    if (!Options.ReportPath.empty()) {
+      Report.Predicted = Predicted;
+      Report.Decisions =
+          explain(Flow, Eligible, Selected, Scored, Origins, Options.Tolerance);
+    }
     if (Report.Protected)
       duplicate(
           F, Analyses, Eligible, Selected, Runtime,
           {std::move(Name),
            any_of(drop_begin(Reaches[&F].Functions),
                   [&](Function *Callee) { return Reaches[Callee].Exits; }),
-           Options.NaiveCopies});
+           Options.CheckBeforeStores, ownLines(Origins), Options.NaiveCopies});
     else if (isKernel(F) && Reaches[&F].Stores &&
              Reaches[&F].Functions.size() == 1)
       Report.Warnings.push_back("left unprotected: the policy " +
@@ -200,6 +232,7 @@ private:
   const HardenOptions &Options;
   const BuildContext &Build;
   const StringSet<> Exempt = exemptFunctions(Source);
+  const ptx::SourceLines Lines;
   PlainBuild Plain;
   std::optional<Model> Predictor;
   LLVMContext Context;

@@ -31,6 +31,15 @@ static Error setCoverage(HardenOptions &Options, StringRef Value) {
   return Error::success();
 }
 
+static Error setBudget(HardenOptions &Options, StringRef Value) {
+  double Ratio = 0;
+  if (Value.getAsDouble(Ratio) || !(Ratio > 1 && std::isfinite(Ratio)))
+    return fail("expected a time ratio above 1, such as 1.2, not '" + Value +
+                "'");
+  Options.Budget = Ratio;
+  return Error::success();
+}
+
 static Error setRaces(HardenOptions &Options, StringRef Value) {
   if (Value != "any" && Value != "own")
     return fail("expected own or any, not '" + Value + "'");
@@ -38,9 +47,10 @@ static Error setRaces(HardenOptions &Options, StringRef Value) {
   return Error::success();
 }
 
-static Error setCheck(HardenOptions &, StringRef Value) {
-  if (Value != "exit")
-    return fail("expected exit, not '" + Value + "'");
+static Error setCheck(HardenOptions &Options, StringRef Value) {
+  if (Value != "exit" && Value != "store")
+    return fail("expected exit or store, not '" + Value + "'");
+  Options.CheckBeforeStores = Value == "store";
   return Error::success();
 }
 
@@ -71,13 +81,21 @@ ArrayRef<HardenFlag> hardenFlags() {
        setTolerance},
       {"coverage", "SHARE",
        "Protect the cheapest set with this predicted coverage", setCoverage},
+      {"budget", "RATIO", "Protect the best set within this predicted time",
+       setBudget},
+      {"profile", "FILE",
+       "What `sdctool profile` measured, in place of estimates",
+       setPath<&HardenOptions::ProfilePath>},
       {"model", "FILE", "An XGBoost model in place of the built-in one",
        setPath<&HardenOptions::ModelPath>},
       {"include", "REGEX", "Protect only kernels whose demangled name matches",
        addPattern<&HardenOptions::Include>},
       {"exclude", "REGEX", "Leave out kernels whose demangled name matches",
        addPattern<&HardenOptions::Exclude>},
-      {"check", "exit", "Where checks are tested", setCheck},
+      {"check", "exit|store",
+       "Test at the kernel's exit (default), or before each value leaves the "
+       "thread",
+       setCheck},
       {"races", "own|any",
        "Allow for harmless races with the kernel's own stores (default), or "
        "on every plain load",

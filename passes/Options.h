@@ -29,11 +29,17 @@ struct HardenOptions {
   double Tolerance = 0.01;
   /// The predicted coverage to reach, in place of the policy's own.
   std::optional<double> Coverage;
+  /// The predicted time ratio to stay within, in place of a coverage.
+  std::optional<double> Budget;
+  /// Empty for static estimates.
+  std::string ProfilePath;
   /// Empty for the built-in model.
   std::string ModelPath;
   /// Regular expressions over demangled kernel names; empty if not given.
   std::string Include, Exclude;
   bool AnyLoadMayRace = false;
+  /// Test the signature before a value leaves the thread, not only at its exit.
+  bool CheckBeforeStores = false;
   /// Copies that ptxas sees through, to show that tests on the SASS can fail.
   bool NaiveCopies = false;
   /// Where the caller writes the report; empty for nowhere.

@@ -5,26 +5,34 @@
 #include "passes/Eligibility.h"
 #include "passes/Features.h"
 #include "passes/Options.h"
+#include "passes/Report.h"
 #include "passes/Selection.h"
+#include "passes/Timing.h"
 #include "predictor/Model.h"
 
 namespace sdc {
 
 struct Score {
-  /// The shares of its faults that end as SDC; as severe SDC; and as severe SDC
-  /// at the default tolerance.
-  double Sdcs = 0, Severe = 0, UsuallySevere = 0;
+  /// The share of its faults that end as SDC.
+  double Sdcs = 0;
+  const SeverityTree::Leaf *Severity = nullptr;
 };
 
 /// By Site::Index.
 using Scores = llvm::DenseMap<unsigned, Score>;
 
 llvm::Expected<Scores> score(const FunctionFeatures &Features,
-                             const Model &Predictor, double Tolerance);
+                             const Model &Predictor);
 
-/// One entry for each node of Flow.
-Chosen plan(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
-            const Scores &Scored, const HardenOptions &Options);
+struct Plan {
+  /// One entry for each node of the function's Dataflow.
+  Chosen Selected;
+  Prediction Expected;
+};
+
+Plan plan(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
+          const Scores &Scored, const TimeModel &Time,
+          const HardenOptions &Options);
 
 } // namespace sdc
 

@@ -13,6 +13,28 @@
 
 namespace sdc {
 
+/// The shares of its SDCs, and of the severe ones, that protection is expected
+/// to remove; and its time over that of the plain build.
+struct Prediction {
+  double Coverage = 0, SevereCoverage = 0, Time = 1;
+};
+
+/// What became of one instruction that writes a register.
+struct Decision {
+  unsigned Index = 0, PtxLine = 0;
+  std::string Opcode;
+  /// Empty and 0 without line information.
+  std::string File;
+  unsigned Line = 0;
+  /// For each thread; the share of its faults that end as SDC; and the share of
+  /// those that are severe, by the severity tree's Branch.
+  double Executions = 0, Score = 0, SevereShare = 0;
+  std::string Branch;
+  bool Protected = false;
+  /// Why it was left out.
+  std::string Reason;
+};
+
 /// One kernel or device function, for one architecture.
 struct FunctionReport {
   std::string Name, Demangled, Source, Target, Policy;
@@ -24,6 +46,9 @@ struct FunctionReport {
   std::vector<std::string> Warnings;
   /// Zero where the plain build was not assembled, or no limit was set.
   unsigned PlainRegisters = 0, RegisterLimit = 0;
+  Prediction Predicted;
+  /// Only if a report is wanted, and the function was considered at all.
+  std::vector<Decision> Decisions;
 };
 
 std::string formatReport(llvm::ArrayRef<FunctionReport> Functions);

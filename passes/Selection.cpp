@@ -3,153 +3,43 @@
 // the best set is one side of a minimum cut.
 #include "passes/Selection.h"
 
-#include <cmath>
-#include <queue>
+#include "passes/MinCut.h"
+
+#include "llvm/ADT/IntEqClasses.h"
 
 using namespace llvm;
 
 namespace sdc {
-namespace {
-
-/// A minimum cut by push and relabel. Augmenting paths take quadratic time on
-/// the long chains that kernels are made of.
-class Network {
-public:
-  static constexpr double Never = 1e9;
-
-  explicit Network(size_t Count) : Nodes(Count) {}
-
-  size_t addNode() {
-    Nodes.emplace_back();
-    return Nodes.size() - 1;
-  }
-
-  /// Earns Gain, which may be negative, if N is chosen.
-  void setGain(size_t N, double Gain) {
-    Nodes[N].Excess = Gain > 0 ? whole(Gain) : -whole(-Gain);
-  }
-
-  /// Costs Penalty if From is chosen and To is not.
-  void addEdge(unsigned From, unsigned To, double Penalty) {
-    if (From == To)
-      return;
-    const unsigned Forward = Arcs.size();
-    Arcs.push_back({whole(Penalty), To});
-    Arcs.push_back({0, From});
-    Nodes[From].Out.push_back(Forward);
-    Nodes[To].Out.push_back(Forward ^ 1);
-  }
-
-  /// The nodes that can send nothing more to one that is short of flow.
-  Chosen cut() {
-    for (measureHeights(); !Active.empty(); measureHeights())
-      for (Work = 0; !Active.empty() && Work < Arcs.size(); Active.pop())
-        discharge(Active.front());
-    Chosen Set;
-    for (const Node &N : Nodes)
-      Set.push_back(N.Height == CutOff);
-    return Set;
-  }
-
-private:
-  static constexpr unsigned CutOff = ~0U;
-
-  /// Arcs A and A ^ 1 are each other's reverse.
-  struct Arc {
-    int64_t Room;
-    unsigned To;
-  };
-  struct Node {
-    /// Negative while it is short of flow.
-    int64_t Excess = 0;
-    /// At most the number of arcs from it to such a node.
-    unsigned Height = 0;
-    SmallVector<unsigned, 8> Out;
-  };
-
-  /// Whole numbers keep the flow exact.
-  static int64_t whole(double Amount) {
-    return std::llround(std::min(Amount, Never) * 4096);
-  }
-
-  /// Makes the heights exact, and queues the nodes whose excess can drain.
-  void measureHeights() {
-    std::vector<unsigned> Order;
-    for (unsigned N = 0; N < Nodes.size(); ++N) {
-      Nodes[N].Height = Nodes[N].Excess < 0 ? 0 : CutOff;
-      if (Nodes[N].Excess < 0)
-        Order.push_back(N);
-    }
-    for (size_t I = 0; I < Order.size(); ++I)
-      for (const unsigned A : Nodes[Order[I]].Out)
-        if (Node &From = Nodes[Arcs[A].To];
-            Arcs[A ^ 1].Room && From.Height == CutOff) {
-          From.Height = Nodes[Order[I]].Height + 1;
-          Order.push_back(Arcs[A].To);
-        }
-    // Highest first, so that one sweep gathers all the excess along a chain.
-    Active = {};
-    for (const unsigned N : reverse(Order))
-      if (Nodes[N].Excess > 0)
-        Active.push(N);
-  }
-
-  /// Pushes N's excess downhill, and raises N if some is left.
-  void discharge(unsigned N) {
-    Node &From = Nodes[N];
-    unsigned Lowest = CutOff;
-    for (const unsigned A : From.Out) {
-      ++Work;
-      Node &To = Nodes[Arcs[A].To];
-      if (Arcs[A].Room && To.Height < From.Height) {
-        const int64_t Amount = std::min(From.Excess, Arcs[A].Room);
-        if (To.Excess <= 0 && To.Excess + Amount > 0)
-          Active.push(Arcs[A].To);
-        Arcs[A].Room -= Amount;
-        Arcs[A ^ 1].Room += Amount;
-        To.Excess += Amount;
-        From.Excess -= Amount;
-        if (!From.Excess)
-          return;
-      }
-      if (Arcs[A].Room)
-        Lowest = std::min(Lowest, To.Height);
-    }
-    From.Height = Lowest == CutOff ? CutOff : Lowest + 1;
-    if (From.Height != CutOff)
-      Active.push(N);
-  }
-
-  std::vector<Node> Nodes;
-  std::vector<Arc> Arcs;
-  std::queue<unsigned> Active;
-  /// Arcs looked at since the heights were last exact.
-  size_t Work = 0;
-};
-
-} // namespace
 
 Chosen selectAtPrice(ArrayRef<Candidate> Candidates, double Price) {
-  Network Net(Candidates.size());
+  MinCut Net(Candidates.size());
+  // A profile's counts could outgrow the cut's whole numbers.
+  double Scale = 1;
+  for (const Candidate &C : Candidates)
+    Scale = std::min(Scale,
+                     0x1p16 / std::max({C.Benefit, C.Cost, C.CheckCost, 1.0}));
+  Price *= Scale;
   for (size_t N = 0; N < Candidates.size(); ++N) {
     const Candidate &C = Candidates[N];
-    Net.setGain(N, C.Eligible ? C.Benefit - Price * C.Cost : -Network::Never);
+    Net.setGain(N, !C.Eligible  ? -MinCut::Never
+                   : C.Required ? MinCut::Never / 0x1p12
+                                : Scale * C.Benefit - Price * C.Cost);
     if (C.TiedTo) {
-      Net.addEdge(N, *C.TiedTo, Network::Never);
-      Net.addEdge(*C.TiedTo, N, Network::Never);
+      Net.addEdge(N, *C.TiedTo, MinCut::Never);
+      Net.addEdge(*C.TiedTo, N, MinCut::Never);
     }
     // One check or copy serves any number of users, through a node of its own.
     if (C.Eligible && !C.Users.empty()) {
       const size_t Check = C.Users.size() == 1 ? C.Users[0] : Net.addNode();
       Net.addEdge(N, Check, Price * C.CheckCost);
       for (const unsigned User : C.Users)
-        Net.addEdge(Check, User, Network::Never);
+        Net.addEdge(Check, User, MinCut::Never);
     }
     if (!C.Carried.empty()) {
       const size_t Copy = C.Carried.size() == 1 ? C.Carried[0] : Net.addNode();
       Net.addEdge(Copy, N, Price * C.CopyCost);
       for (const unsigned User : C.Carried)
-        Net.addEdge(User, Copy, Network::Never);
+        Net.addEdge(User, Copy, MinCut::Never);
     }
   }
   Chosen Set = Net.cut();
@@ -166,17 +56,97 @@ double coverageOf(ArrayRef<Candidate> Candidates, const Chosen &Set) {
   return Total > 0 ? Covered / Total : 1;
 }
 
-double priceForCoverage(ArrayRef<Candidate> Candidates, double Share) {
+double costOf(ArrayRef<Candidate> Candidates, const Chosen &Set) {
+  const auto IsIn = [&](unsigned N) { return Set[N]; };
+  double Cost = 0;
+  for (const auto [N, C] : enumerate(Candidates))
+    if (Set[N])
+      Cost += C.Cost + (all_of(C.Users, IsIn) ? 0 : C.CheckCost);
+    else if (any_of(C.Carried, IsIn))
+      Cost += C.CopyCost;
+  return Cost;
+}
+
+/// Pairs of sets, the first too small and the second large enough, that differ
+/// little. The empty set is taken to be too small, and the largest to suffice.
+static SmallVector<std::pair<Chosen, Chosen>>
+bracket(ArrayRef<Candidate> Candidates,
+        function_ref<bool(const Chosen &)> IsEnough) {
   constexpr int Steps = 9;
-  double Low = 1.0 / 256, High = 2, Best = 0;
+  Chosen Small, Large = selectAtPrice(Candidates, 0);
+  for (const Candidate &C : Candidates)
+    Small.push_back(C.Required);
+  if (IsEnough(Small))
+    return {{Small, Small}};
+  if (!IsEnough(Large))
+    return {{Large, Large}};
+  double Low = 1.0 / 256, High = 2;
   for (int Step = 0; Step < Steps; ++Step) {
     const double Price = std::sqrt(Low * High);
-    if (coverageOf(Candidates, selectAtPrice(Candidates, Price)) >= Share)
-      Best = Low = Price;
-    else
-      High = Price;
+    Chosen Set = selectAtPrice(Candidates, Price);
+    const bool Enough = IsEnough(Set);
+    (Enough ? Low : High) = Price;
+    (Enough ? Large : Small) = std::move(Set);
   }
-  return Best;
+
+  // A chain of like instructions pays off at one price, all at once. Its start
+  // or its end alone needs few more checks.
+  IntEqClasses Ties(Candidates.size());
+  std::vector<unsigned> Between;
+  for (const auto [N, C] : enumerate(Candidates)) {
+    Ties.join(N, C.TiedTo.value_or(N));
+    if (Large[N] && !Small[N])
+      Between.push_back(N);
+  }
+  Ties.compress();
+  const auto WithFirst = [&](size_t Count) {
+    std::vector<bool> Taken(Ties.getNumClasses());
+    for (const unsigned N : ArrayRef(Between).take_front(Count))
+      Taken[Ties[N]] = true;
+    Chosen Set = Small;
+    for (const unsigned N : Between)
+      Set[N] = Taken[Ties[N]];
+    return Set;
+  };
+  SmallVector<std::pair<Chosen, Chosen>> Pairs{{Small, Large}};
+  for (int Direction = 0; Direction < 2; ++Direction) {
+    size_t Few = 0, Many = Between.size();
+    while (Many - Few > 1) {
+      const size_t Middle = (Few + Many) / 2;
+      (IsEnough(WithFirst(Middle)) ? Many : Few) = Middle;
+    }
+    Pairs.emplace_back(WithFirst(Few), WithFirst(Many));
+    std::reverse(Between.begin(), Between.end());
+  }
+  return Pairs;
+}
+
+Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
+  // With no benefit anywhere, nothing speaks for leaving any out.
+  if (none_of(Candidates, [](const Candidate &C) { return C.Benefit > 1e-9; }))
+    return selectAtPrice(Candidates, 0);
+  const auto Pairs = bracket(Candidates, [&](const Chosen &Set) {
+    return coverageOf(Candidates, Set) >= Share;
+  });
+  return min_element(Pairs,
+                     [&](const auto &A, const auto &B) {
+                       return costOf(Candidates, A.second) <
+                              costOf(Candidates, B.second);
+                     })
+      ->second;
+}
+
+Chosen selectForCost(ArrayRef<Candidate> Candidates,
+                     function_ref<bool(double)> IsAffordable) {
+  const auto Pairs = bracket(Candidates, [&](const Chosen &Set) {
+    return !IsAffordable(costOf(Candidates, Set));
+  });
+  return max_element(Pairs,
+                     [&](const auto &A, const auto &B) {
+                       return coverageOf(Candidates, A.first) <
+                              coverageOf(Candidates, B.first);
+                     })
+      ->first;
 }
 
 } // namespace sdc

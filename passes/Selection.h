@@ -3,6 +3,7 @@
 #define SDCOPT_PASSES_SELECTION_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <optional>
@@ -23,6 +24,7 @@ struct Candidate {
   llvm::SmallVector<unsigned, 2> Carried;
   /// The two are chosen together or not at all.
   std::optional<unsigned> TiedTo;
+  bool Required = false;
 };
 
 using Chosen = std::vector<bool>;
@@ -31,10 +33,16 @@ using Chosen = std::vector<bool>;
 /// never grows as Price rises or a benefit falls.
 Chosen selectAtPrice(llvm::ArrayRef<Candidate> Candidates, double Price);
 
-/// The highest price at which the chosen hold Share of all benefit; else 0.
-double priceForCoverage(llvm::ArrayRef<Candidate> Candidates, double Share);
+/// A cheap set that holds Share of all benefit; or all that is eligible.
+Chosen selectForCoverage(llvm::ArrayRef<Candidate> Candidates, double Share);
+
+/// A set with much benefit whose cost is affordable.
+Chosen selectForCost(llvm::ArrayRef<Candidate> Candidates,
+                     llvm::function_ref<bool(double)> IsAffordable);
 
 double coverageOf(llvm::ArrayRef<Candidate> Candidates, const Chosen &Set);
+/// With the copies and checks at the ends of its chains.
+double costOf(llvm::ArrayRef<Candidate> Candidates, const Chosen &Set);
 
 } // namespace sdc
 

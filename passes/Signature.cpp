@@ -78,14 +78,16 @@ void Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
        {Twin});
 }
 
-void Signature::testBefore(Instruction &Exit) {
-  IRBuilder<> B(&Exit);
+void Signature::addTest(const Test &Where) {
+  IRBuilder<> B(Where.Before);
   Value *Failed = ptx::createAsm(
       B, "setp.ne.u32 $0, $1, $2;", {B.getInt1Ty()},
       {B.CreateLoad(B.getInt32Ty(), Slot), Runtime.loadCleanSignature(B)});
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(Failed, &Exit, false));
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(Failed, Where.Before, false));
   B.GetInsertBlock()->setName("failed");
-  Handler::call(B, NameVariable);
+  Handler::call(B, NameVariable, Where.Line);
+  // Where the handler returns, each failure is reported once.
+  B.CreateStore(B.getInt32(0), Slot);
 }
 
 /// Gives each path into a block that only returns a return of its own. With one
@@ -118,15 +120,16 @@ static void separateReturns(Function &F) {
   }
 }
 
-void Signature::finish(ArrayRef<Instruction *> Exits) {
+void Signature::finish(ArrayRef<Test> Tests) {
   if (F.hasFnAttribute(ptx::KernelAttribute))
     separateReturns(F);
-  SmallVector<Instruction *> Tested(Exits);
+  SmallVector<Test> All(Tests);
   for (BasicBlock &Block : F)
     if (isa<ReturnInst>(Block.back()))
-      Tested.push_back(&Block.back());
-  for (Instruction *Exit : Tested)
-    testBefore(*Exit);
+      All.push_back({&Block.back()});
+  // Last first, so that splitting a long block stays linear.
+  for (const Test &Where : reverse(All))
+    addTest(Where);
   DominatorTree Dominators(F);
   PromoteMemToReg({Slot}, Dominators);
 }

@@ -18,13 +18,19 @@ public:
   /// Checks, on the edge to one of Branch's successors, that Twin agrees.
   void compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
                      llvm::Value *Twin);
-  /// Tests it before each return and before each of Exits. Nothing may follow.
-  void finish(llvm::ArrayRef<llvm::Instruction *> Exits);
+
+  struct Test {
+    llvm::Instruction *Before;
+    /// The source line to report; 0 for none.
+    unsigned Line = 0;
+  };
+  /// Adds these tests, and one before each return. Nothing may follow.
+  void finish(llvm::ArrayRef<Test> Tests);
 
 private:
   void fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
             llvm::ArrayRef<llvm::Value *> Operands);
-  void testBefore(llvm::Instruction &Exit);
+  void addTest(const Test &Where);
 
   llvm::Function &F;
   Handler &Runtime;

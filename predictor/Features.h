@@ -6,51 +6,69 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <array>
+#include <cmath>
 #include <optional>
 
 #define SDC_FEATURES(X)                                                        \
-  /* The instruction's own attributes. */                                      \
-  X(OpcodeClass, "opcode_class")                                               \
-  X(IsFloat, "is_float")                                                       \
-  X(Width, "width")                                                            \
-  X(MemorySpace, "memory_space")                                               \
-  X(IsUniform, "is_uniform")                                                   \
-  X(LoopDepth, "loop_depth")                                                   \
-  X(Executions, "log2_executions")                                             \
-  X(Magnitude, "log2_magnitude")                                               \
-  /* Its function. */                                                          \
-  X(FeedsAddress, "feeds_address")                                             \
-  X(FeedsBranch, "feeds_branch")                                               \
-  X(FeedsLoopCounter, "feeds_loop_counter")                                    \
-  X(FeedsStoredValue, "feeds_stored_value")                                    \
-  X(FeedsAtomic, "feeds_atomic")                                               \
-  X(FeedsExchange, "feeds_exchange")                                           \
-  X(GlobalAddressDistance, "global_address_distance")                          \
-  X(SharedAddressDistance, "shared_address_distance")                          \
-  X(BranchDistance, "branch_distance")                                         \
-  /* How an error in it propagates. */                                         \
-  X(Users, "users")                                                            \
-  X(SliceSize, "slice_size")                                                   \
-  X(StoresReached, "stores_reached")                                           \
-  X(StoreDistance, "store_distance")                                           \
-  X(MaskingOnPath, "masking_on_path")                                          \
-  X(AdditionsOnPath, "additions_on_path")                                      \
-  X(ScalingOnPath, "log2_scaling_on_path")                                     \
-  X(SpreadsByShared, "spreads_by_shared")                                      \
-  X(SpreadsByShuffle, "spreads_by_shuffle")
+  X(OpcodeClass, "opcode_class", Attributes)                                   \
+  X(IsFloat, "is_float", Attributes)                                           \
+  X(Width, "width", Attributes)                                                \
+  X(Size, "machine_instructions", Attributes)                                  \
+  X(Constants, "constant_operands", Attributes)                                \
+  X(Literal, "log2_literal", Attributes)                                       \
+  X(Relation, "relation", Attributes)                                          \
+  X(MemorySpace, "memory_space", Attributes)                                   \
+  X(IsUniform, "is_uniform", Attributes)                                       \
+  X(LoopDepth, "loop_depth", Attributes)                                       \
+  X(Executions, "log2_executions", Attributes)                                 \
+  X(Magnitude, "log2_magnitude", Attributes)                                   \
+  X(FeedsAddress, "feeds_address", Function)                                   \
+  X(FeedsBranch, "feeds_branch", Function)                                     \
+  X(FeedsLoopCounter, "feeds_loop_counter", Function)                          \
+  X(EndsLoop, "ends_loop", Function)                                           \
+  X(FeedsStoredValue, "feeds_stored_value", Function)                          \
+  X(FeedsAtomic, "feeds_atomic", Function)                                     \
+  X(FeedsExchange, "feeds_exchange", Function)                                 \
+  X(GlobalAddressDistance, "global_address_distance", Function)                \
+  X(SharedAddressDistance, "shared_address_distance", Function)                \
+  X(BranchDistance, "branch_distance", Function)                               \
+  X(Users, "users", Propagation)                                               \
+  X(SliceSize, "slice_size", Propagation)                                      \
+  X(StoresReached, "stores_reached", Propagation)                              \
+  X(StoreDistance, "store_distance", Propagation)                              \
+  X(MaskingOnPath, "masking_on_path", Propagation)                             \
+  X(AdditionsOnPath, "additions_on_path", Propagation)                         \
+  X(ScalingOnPath, "log2_scaling_on_path", Propagation)                        \
+  X(OutputChance, "output_chance", Propagation)                                \
+  X(SymptomChance, "symptom_chance", Propagation)                              \
+  X(SkipChance, "skip_chance", Propagation)                                    \
+  X(SilentChance, "silent_chance", Propagation)                                \
+  X(SpreadsByShared, "spreads_by_shared", Propagation)                         \
+  X(SpreadsByShuffle, "spreads_by_shuffle", Propagation)
 
 namespace sdc {
 
 enum class Feature : uint8_t {
-#define SDC_ENUMERATOR(Id, Name) Id,
+#define SDC_ENUMERATOR(Id, Name, Group) Id,
   SDC_FEATURES(SDC_ENUMERATOR)
 #undef SDC_ENUMERATOR
 };
 
 inline constexpr std::array FeatureNames{
-#define SDC_NAME(Id, Name) llvm::StringRef(Name),
+#define SDC_NAME(Id, Name, Group) llvm::StringRef(Name),
     SDC_FEATURES(SDC_NAME)
 #undef SDC_NAME
+};
+
+/// The instruction's own attributes, its function, and how its errors spread.
+enum class FeatureGroup : uint8_t { Attributes, Function, Propagation };
+inline constexpr std::array<llvm::StringRef, 3> FeatureGroupNames{
+    "attributes", "function", "propagation"};
+
+inline constexpr std::array FeatureGroups{
+#define SDC_GROUP(Id, Name, Group) FeatureGroup::Group,
+    SDC_FEATURES(SDC_GROUP)
+#undef SDC_GROUP
 };
 
 inline llvm::StringRef nameOf(Feature F) {
@@ -84,12 +102,25 @@ struct Label {
   /// The SDCs whose error is known, and those of them above each level.
   unsigned Measured = 0;
   std::array<unsigned, ErrorLevels.size()> Above{};
+
+  double rate() const { return static_cast<double>(Sdcs) / Trials; }
+  /// Its weight in training. A hot instruction matters more than a cold one,
+  /// but teaches little more once its rate is known.
+  double evidence() const { return std::sqrt(Trials); }
+  void operator+=(const Label &More) {
+    Trials += More.Trials;
+    Sdcs += More.Sdcs;
+    Measured += More.Measured;
+    for (size_t L = 0; L < Above.size(); ++L)
+      Above[L] += More.Above[L];
+  }
+  auto operator<=>(const Label &) const = default;
 };
 
 struct Example {
   FeatureRow Features;
   Label Outcomes;
-  /// Scales Outcomes, so that each program counts the same.
+  /// Scales its evidence, so that each program counts the same.
   double Weight = 1;
 };
 

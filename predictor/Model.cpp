@@ -21,16 +21,10 @@ static StringRef builtInText() {
   return {reinterpret_cast<const char *>(BuiltIn), sizeof BuiltIn - 1};
 }
 
-static constexpr int Rounds = 120;
-/// No sampling and one thread, so that training repeats exactly.
-static constexpr std::pair<const char *, const char *> TrainingParameters[] = {
-    {"objective", "reg:logistic"},
-    {"tree_method", "exact"},
-    {"max_depth", "4"},
-    {"eta", "0.08"},
-    {"min_child_weight", "0.5"},
-    {"lambda", "2"},
-    {"base_score", "0.5"}};
+struct Model::Recipe {
+  int Rounds;
+  const char *Depth, *Rate, *Damping;
+};
 
 static Error check(int Status) {
   if (Status == 0)
@@ -38,37 +32,41 @@ static Error check(int Status) {
   return fail("XGBoost: " + StringRef(XGBGetLastError()).split('\n').first);
 }
 
-static Expected<std::shared_ptr<void>> makeMatrix(ArrayRef<FeatureRow> Rows) {
-  static_assert(sizeof(FeatureRow) == FeatureNames.size() * sizeof(float));
+static Expected<std::shared_ptr<void>> makeMatrix(ArrayRef<FeatureRow> Rows,
+                                                  ArrayRef<Feature> Columns) {
+  std::vector<float> Cells;
+  for (const FeatureRow &Row : Rows)
+    for (const Feature F : Columns)
+      Cells.push_back(Row[F]);
   DMatrixHandle Handle = nullptr;
-  SDC_CHECK(check(XGDMatrixCreateFromMat_omp(Rows.front().Values.data(),
-                                             Rows.size(), FeatureNames.size(),
-                                             NAN, &Handle, /*nthread=*/1)));
+  SDC_CHECK(check(XGDMatrixCreateFromMat_omp(
+      Cells.data(), Rows.size(), Columns.size(), NAN, &Handle, /*nthread=*/1)));
   return std::shared_ptr<void>(Handle, XGDMatrixFree);
 }
 
-Expected<Model> Model::create(void *TrainingData) {
+static Expected<SeverityTree> builtInTree() {
+  return SeverityTree::fromJson(
+      *cantFail(checkModelFile(builtInText())).Severity);
+}
+
+Error Model::createBooster() {
   SDC_CHECK(check(XGBSetGlobalConfig(R"({"verbosity":0})")));
   BoosterHandle Handle = nullptr;
-  SDC_CHECK(
-      check(XGBoosterCreate(&TrainingData, TrainingData ? 1 : 0, &Handle)));
-  Model Result;
-  Result.Booster.reset(Handle, XGBoosterFree);
-  SDC_CHECK(check(XGBoosterSetParam(Handle, "nthread", "1")));
-  return Result;
+  SDC_CHECK(check(XGBoosterCreate(nullptr, 0, &Handle)));
+  Booster.reset(Handle, XGBoosterFree);
+  return check(XGBoosterSetParam(Handle, "nthread", "1"));
 }
 
 Expected<Model> Model::parse(StringRef Text) {
-  SDC_TRY(TreeText, checkModelFile(Text));
-  if (!TreeText)
-    TreeText = cantFail(checkModelFile(builtInText()));
-  SDC_TRY(Tree, SeverityTree::fromJson(*TreeText));
-  SDC_TRY(Result, create(nullptr));
+  SDC_TRY(File, checkModelFile(Text));
+  SDC_TRY(Tree, File.Severity ? SeverityTree::fromJson(*File.Severity)
+                              : builtInTree());
+  Model Result;
+  Result.Columns = File.Columns;
   Result.Tree = Tree;
-  // XGBoost tells the format by the first two bytes.
-  const std::string Tight = ("{" + Text.split('{').second.ltrim()).str();
-  SDC_CHECK(check(XGBoosterLoadModelFromBuffer(Result.Booster.get(),
-                                               Tight.data(), Tight.size())));
+  SDC_CHECK(Result.createBooster());
+  SDC_CHECK(check(XGBoosterLoadModelFromBuffer(
+      Result.Booster.get(), File.Text.data(), File.Text.size())));
   // Some mistakes show only when it first scores.
   SDC_CHECK(Result.proneness({FeatureRow()}).takeError());
   return Result;
@@ -85,7 +83,7 @@ Expected<Model> Model::load(StringRef Path) {
   return Result;
 }
 
-Expected<Model> Model::train(ArrayRef<Example> Examples) {
+Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   std::vector<FeatureRow> Rows;
   std::vector<float> Rates, Weights;
   double Total = 0;
@@ -93,8 +91,8 @@ Expected<Model> Model::train(ArrayRef<Example> Examples) {
     if (!E.Outcomes.Trials)
       continue;
     Rows.push_back(E.Features);
-    Rates.push_back(static_cast<float>(E.Outcomes.Sdcs) / E.Outcomes.Trials);
-    Weights.push_back(E.Weight * E.Outcomes.Trials);
+    Rates.push_back(E.Outcomes.rate());
+    Weights.push_back(E.Weight * E.Outcomes.evidence());
     Total += Weights.back();
   }
   if (Rows.empty())
@@ -102,26 +100,59 @@ Expected<Model> Model::train(ArrayRef<Example> Examples) {
   for (float &Weight : Weights)
     Weight *= Rows.size() / Total;
 
-  SDC_TRY(Matrix, makeMatrix(Rows));
+  SDC_TRY(Matrix, makeMatrix(Rows, Columns));
   SDC_CHECK(check(
       XGDMatrixSetFloatInfo(Matrix.get(), "label", Rates.data(), Rows.size())));
   SDC_CHECK(check(XGDMatrixSetFloatInfo(Matrix.get(), "weight", Weights.data(),
                                         Rows.size())));
-  SDC_TRY(Result, create(Matrix.get()));
-  BoosterHandle Booster = Result.Booster.get();
-  for (const auto &[Name, Value] : TrainingParameters)
-    SDC_CHECK(check(XGBoosterSetParam(Booster, Name, Value)));
-  for (int Round = 0; Round < Rounds; ++Round)
-    SDC_CHECK(check(XGBoosterUpdateOneIter(Booster, Round, Matrix.get())));
+  // No sampling and one thread, so that training repeats exactly.
+  const std::string Width = std::to_string(Columns.size());
+  const std::pair<const char *, const char *> Parameters[] = {
+      {"num_feature", Width.c_str()},
+      {"tree_method", "exact"},
+      {"min_child_weight", "0"},
+      {"max_depth", How.Depth},
+      {"eta", How.Rate},
+      {"lambda", How.Damping}};
+  BoosterHandle Handle = Booster.get();
+  for (const auto &[Name, Value] : Parameters)
+    SDC_CHECK(check(XGBoosterSetParam(Handle, Name, Value)));
+  for (int Round = 0; Round < How.Rounds; ++Round)
+    SDC_CHECK(check(XGBoosterUpdateOneIter(Handle, Round, Matrix.get())));
 
-  Result.Tree = SeverityTree::fit(Examples);
-  auto Names = to_vector(
-      map_range(FeatureNames, [](StringRef Name) { return Name.data(); }));
-  SDC_CHECK(check(XGBoosterSetStrFeatureInfo(Booster, "feature_name",
+  auto Names =
+      to_vector(map_range(Columns, [](Feature F) { return nameOf(F).data(); }));
+  SDC_CHECK(check(XGBoosterSetStrFeatureInfo(Handle, "feature_name",
                                              Names.data(), Names.size())));
-  SDC_CHECK(check(XGBoosterSetAttr(Booster, VersionAttribute, ModelVersion)));
-  SDC_CHECK(check(XGBoosterSetAttr(Booster, SeverityAttribute,
-                                   Result.Tree.toJson().c_str())));
+  SDC_CHECK(check(XGBoosterSetAttr(Handle, VersionAttribute, ModelVersion)));
+  return check(
+      XGBoosterSetAttr(Handle, SeverityAttribute, Tree.toJson().c_str()));
+}
+
+Expected<Model> Model::train(ArrayRef<Example> Examples,
+                             std::vector<Feature> Columns) {
+  if (Columns.empty())
+    for (const StringRef Name : FeatureNames)
+      Columns.push_back(*featureNamed(Name));
+  const bool HasErrors =
+      any_of(Examples, [](const Example &E) { return E.Outcomes.Measured; });
+  SDC_TRY(Tree, HasErrors ? SeverityTree::fit(Examples) : builtInTree());
+  Model Result;
+  Result.Columns = std::move(Columns);
+  Result.Tree = Tree;
+  SDC_CHECK(Result.createBooster());
+  BoosterHandle Handle = Result.Booster.get();
+  SDC_CHECK(check(XGBoosterSetParam(Handle, "objective", "reg:logistic")));
+  SDC_CHECK(check(XGBoosterSetParam(Handle, "base_score", "0.5")));
+  SDC_CHECK(Result.boost(Examples, {120, "4", "0.08", "2"}));
+  return Result;
+}
+
+Expected<Model> Model::refine(ArrayRef<Example> Examples) const {
+  SDC_TRY(Text, serialize());
+  SDC_TRY(Result, parse(Text));
+  Result.Tree = Tree.refined(Examples);
+  SDC_CHECK(Result.boost(Examples, {20, "3", "0.1", "1"}));
   return Result;
 }
 
@@ -136,7 +167,7 @@ Expected<std::string> Model::serialize() const {
 Expected<std::vector<float>> Model::proneness(ArrayRef<FeatureRow> Rows) const {
   if (Rows.empty())
     return std::vector<float>();
-  SDC_TRY(Matrix, makeMatrix(Rows));
+  SDC_TRY(Matrix, makeMatrix(Rows, Columns));
   const bst_ulong *Shape = nullptr;
   bst_ulong Dimensions = 0;
   const float *Scores = nullptr;

@@ -13,7 +13,12 @@ class Model {
 public:
   /// An empty path gives the built-in model.
   static llvm::Expected<Model> load(llvm::StringRef Path);
-  static llvm::Expected<Model> train(llvm::ArrayRef<Example> Examples);
+  /// On all features, if Columns is empty. Where no error was measured, the
+  /// severity tree is the built-in one.
+  static llvm::Expected<Model> train(llvm::ArrayRef<Example> Examples,
+                                     std::vector<Feature> Columns = {});
+  /// This model, corrected as far as a few examples warrant.
+  llvm::Expected<Model> refine(llvm::ArrayRef<Example> Examples) const;
 
   /// XGBoost's JSON format.
   llvm::Expected<std::string> serialize() const;
@@ -23,10 +28,15 @@ public:
   const SeverityTree &severity() const { return Tree; }
 
 private:
+  struct Recipe;
+
   static llvm::Expected<Model> parse(llvm::StringRef Text);
-  static llvm::Expected<Model> create(void *TrainingData);
+  llvm::Error createBooster();
+  llvm::Error boost(llvm::ArrayRef<Example> Examples, const Recipe &How);
 
   std::shared_ptr<void> Booster;
+  /// The booster's inputs, in its order.
+  std::vector<Feature> Columns;
   SeverityTree Tree;
 };
 

@@ -1,33 +1,34 @@
 #include "predictor/ModelFile.h"
 
-#include "predictor/Features.h"
 #include "support/Json.h"
 
 using namespace llvm;
 
 namespace sdc {
 
-static Error checkFeatures(const Json &Learner) {
+static Expected<std::vector<Feature>> columnsOf(const Json &Learner) {
   const std::vector<std::string> Names =
       Learner.value("feature_names", Json::array());
   if (Names.empty())
     return fail("it names no features; train it on the named columns of "
                 "`sdctool features`");
-  for (const std::string &Name : Names)
-    if (!featureNamed(Name))
+  std::vector<Feature> Columns;
+  for (const std::string &Name : Names) {
+    const std::optional<Feature> Found = featureNamed(Name);
+    if (!Found)
       return fail("it uses the feature '" + Name + "', which sdcopt lacks");
-  for (const auto [Index, Name] : enumerate(FeatureNames))
-    if (Index >= Names.size() || Names[Index] != Name)
-      return fail("its feature " + Twine(Index + 1) + " must be '" + Name +
-                  "'");
-  if (Names.size() != FeatureNames.size() ||
-      Learner.at("learner_model_param").at("num_feature") !=
-          std::to_string(Names.size()))
-    return fail("it must have " + Twine(FeatureNames.size()) + " features");
-  return Error::success();
+    if (is_contained(Columns, *Found))
+      return fail("it names the feature '" + Name + "' twice");
+    Columns.push_back(*Found);
+  }
+  if (Learner.at("learner_model_param").at("num_feature") !=
+      std::to_string(Names.size()))
+    return fail("it names " + Twine(Names.size()) +
+                " features, and has another number of them");
+  return Columns;
 }
 
-static bool isWellFormed(const Json &Tree) {
+static bool isWellFormed(const Json &Tree, int64_t Columns) {
   const std::vector<int64_t> Left = Tree.at("left_children"),
                              Right = Tree.at("right_children"),
                              Parents = Tree.at("parents"),
@@ -48,15 +49,15 @@ static bool isWellFormed(const Json &Tree) {
         (Node > 0 && !Within(Parents[Node], 0, Count)))
       return false;
     // XGBoost finds the right child by adding one to the left.
-    if (Left[Node] != -1 && (!Within(Left[Node], Node + 1, Count - 1) ||
-                             Right[Node] != Left[Node] + 1 ||
-                             !Within(Tested[Node], 0, FeatureNames.size())))
+    if (Left[Node] != -1 &&
+        (!Within(Left[Node], Node + 1, Count - 1) ||
+         Right[Node] != Left[Node] + 1 || !Within(Tested[Node], 0, Columns)))
       return false;
   }
   return Tree.at("categories_nodes").empty();
 }
 
-static Error checkTrees(const Json &Booster) {
+static Error checkTrees(const Json &Booster, size_t Columns) {
   if (Booster.at("name") != "gbtree")
     return fail("its booster must be gbtree");
   const Json &Forest = Booster.at("model"), &Trees = Forest.at("trees");
@@ -65,27 +66,40 @@ static Error checkTrees(const Json &Booster) {
       Forest.at("tree_info") != Json(std::vector<int>(Trees.size(), 0)))
     return fail("its list of trees is corrupt, or it has several outputs");
   for (size_t Index = 0; Index < Trees.size(); ++Index)
-    if (Trees.at(Index).at("id") != Index || !isWellFormed(Trees.at(Index)))
+    if (Trees.at(Index).at("id") != Index ||
+        !isWellFormed(Trees.at(Index), Columns))
       return fail("tree " + Twine(Index) + " is corrupt");
   return Error::success();
 }
 
-Expected<std::optional<std::string>> checkModelFile(StringRef Text) {
+/// XGBoost 3.1 writes the intercept as "[5E-1]", which 1.7 reads as 0.5
+/// whatever it holds.
+static void unwrapIntercept(Json &Learner) {
+  Json &Intercept = Learner.at("learner_model_param").at("base_score");
+  Intercept = StringRef(Intercept.get<std::string>()).trim("[]").str();
+}
+
+Expected<ModelFile> checkModelFile(StringRef Text) {
+  if (Text.starts_with("{L"))
+    return fail("it is in XGBoost's binary format; save it under a name that "
+                "ends in .json");
   return readJson(
       Text, "it is not an XGBoost model in JSON",
-      [](const Json &Document) -> Expected<std::optional<std::string>> {
-        const Json &Learner = Document.at("learner");
+      [](Json Document) -> Expected<ModelFile> {
+        Json &Learner = Document.at("learner");
         const Json Attributes = Learner.value("attributes", Json::object());
         const std::string Version =
             Attributes.value(VersionAttribute, ModelVersion);
         if (Version != ModelVersion)
           return fail("its format version is " + Version +
                       ", and this sdcopt reads version " + ModelVersion);
-        SDC_CHECK(checkFeatures(Learner));
-        SDC_CHECK(checkTrees(Learner.at("gradient_booster")));
-        if (!Attributes.contains(SeverityAttribute))
-          return std::nullopt;
-        return Attributes.at(SeverityAttribute).get<std::string>();
+        SDC_TRY(Columns, columnsOf(Learner));
+        SDC_CHECK(checkTrees(Learner.at("gradient_booster"), Columns.size()));
+        unwrapIntercept(Learner);
+        ModelFile File{Document.dump(), Columns};
+        if (Attributes.contains(SeverityAttribute))
+          File.Severity = Attributes.at(SeverityAttribute);
+        return File;
       });
 }
 

@@ -2,10 +2,12 @@
 #ifndef SDCOPT_PREDICTOR_MODELFILE_H
 #define SDCOPT_PREDICTOR_MODELFILE_H
 
+#include "predictor/Features.h"
 #include "support/Error.h"
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace sdc {
 
@@ -14,8 +16,16 @@ inline constexpr char VersionAttribute[] = "sdcopt_version",
                       SeverityAttribute[] = "sdcopt_severity",
                       ModelVersion[] = "1";
 
-/// Gives the severity tree's JSON, if the model has one.
-llvm::Expected<std::optional<std::string>> checkModelFile(llvm::StringRef Text);
+struct ModelFile {
+  /// In a form that XGBoost 1.7 to 3 all read alike.
+  std::string Text;
+  /// Its inputs, in its order: any of our features.
+  std::vector<Feature> Columns;
+  /// The severity tree's JSON, if it has one.
+  std::optional<std::string> Severity;
+};
+
+llvm::Expected<ModelFile> checkModelFile(llvm::StringRef Text);
 
 } // namespace sdc
 

@@ -32,9 +32,11 @@ struct Tally {
   std::array<double, ErrorLevels.size()> Above{};
 
   void add(const Example &E, double Sign = 1) {
-    Weight += Sign * E.Weight * E.Outcomes.Measured;
+    const double Scale =
+        Sign * E.Weight * E.Outcomes.evidence() / E.Outcomes.Trials;
+    Weight += Scale * E.Outcomes.Measured;
     for (size_t L = 0; L < Above.size(); ++L)
-      Above[L] += Sign * E.Weight * E.Outcomes.Above[L];
+      Above[L] += Scale * E.Outcomes.Above[L];
   }
   /// Larger as the squared error around the mean shares gets smaller.
   double purity() const {
@@ -61,7 +63,29 @@ SeverityTree SeverityTree::fit(ArrayRef<Example> Examples) {
       Usable.push_back(&E);
   SeverityTree Tree;
   Tree.grow(Usable, 0, LeastLeafShare * tally(Usable).Weight);
+  Tree.nameBranches();
   return Tree;
+}
+
+SeverityTree SeverityTree::refined(ArrayRef<Example> Examples) const {
+  // What a leaf already says counts for this many instructions.
+  constexpr double Prior = 4;
+  SeverityTree Result = *this;
+  for (const auto [Old, New] : zip(Nodes, Result.Nodes)) {
+    double Count = Prior;
+    for (const Example &E : Examples) {
+      if (!E.Outcomes.Measured || &leafOf(E.Features) != &Old)
+        continue;
+      const double Worth = std::min(E.Outcomes.Measured / 30.0, 1.0);
+      Count += Worth;
+      for (const auto [Share, Above] : zip(New.Above, E.Outcomes.Above))
+        Share =
+            std::lerp(Share, 1.0 * Above / E.Outcomes.Measured, Worth / Count);
+    }
+    for (double &Share : New.Above)
+      Share = std::round(Share * 1e3) / 1e3;
+  }
+  return Result;
 }
 
 size_t SeverityTree::grow(std::vector<const Example *> Examples, unsigned Depth,
@@ -85,8 +109,9 @@ size_t SeverityTree::grow(std::vector<const Example *> Examples, unsigned Depth,
       for (size_t I = 0; I + 1 < Examples.size(); ++I) {
         Low.add(*Examples[I]);
         High.add(*Examples[I], -1);
-        const float Next = Examples[I + 1]->Features[F];
-        if (Examples[I]->Features[F] == Next ||
+        // Whole thresholds read better.
+        const float Next = std::floor(Examples[I + 1]->Features[F]);
+        if (Examples[I]->Features[F] >= Next ||
             std::min(Low.Weight, High.Weight) < LeastWeight ||
             Low.purity() + High.purity() <= Best * (1 + 1e-9))
           continue;
@@ -108,20 +133,35 @@ size_t SeverityTree::grow(std::vector<const Example *> Examples, unsigned Depth,
   return Index;
 }
 
-double SeverityTree::severeShare(const FeatureRow &Row,
-                                 double Tolerance) const {
+void SeverityTree::nameBranches() {
+  for (const Node &N : Nodes) {
+    if (!N.Test)
+      continue;
+    const std::string Start = N.Branch + (N.Branch.empty() ? "" : " and ") +
+                              nameOf(*N.Test).str(),
+                      Bound = formatv("{0:F0}", N.Threshold);
+    Nodes[N.Below].Branch = (Start + Twine(" < ") + Bound).str();
+    Nodes[N.Otherwise].Branch = (Start + Twine(" >= ") + Bound).str();
+  }
+}
+
+const SeverityTree::Leaf &SeverityTree::leafOf(const FeatureRow &Row) const {
   const Node *At = &Nodes.front();
   while (At->Test)
     At = &Nodes[Row[*At->Test] < At->Threshold ? At->Below : At->Otherwise];
+  return *At;
+}
+
+double SeverityTree::Leaf::severeShare(double Tolerance) const {
   // Every SDC exceeds a tolerance of zero.
   if (Tolerance < ErrorLevels.front())
-    return std::lerp(1.0, At->Above.front(), Tolerance / ErrorLevels.front());
+    return std::lerp(1.0, Above.front(), Tolerance / ErrorLevels.front());
   for (size_t L = 1; L < ErrorLevels.size(); ++L)
     if (Tolerance < ErrorLevels[L])
-      return std::lerp(At->Above[L - 1], At->Above[L],
+      return std::lerp(Above[L - 1], Above[L],
                        std::log(Tolerance / ErrorLevels[L - 1]) /
                            std::log(ErrorLevels[L] / ErrorLevels[L - 1]));
-  return At->Above.back();
+  return Above.back();
 }
 
 std::string SeverityTree::toJson() const {
@@ -147,7 +187,10 @@ Expected<SeverityTree> SeverityTree::fromJson(StringRef Text) {
           Node New;
           if (Entry.contains("feature")) {
             const std::string Name = Entry.at("feature");
-            New = {featureNamed(Name), Entry.at("threshold"), Entry.at("below"),
+            New = {{},
+                   featureNamed(Name),
+                   Entry.at("threshold"),
+                   Entry.at("below"),
                    Entry.at("otherwise")};
             if (!New.Test)
               return fail("the severity tree tests an unknown feature, " +
@@ -163,6 +206,7 @@ Expected<SeverityTree> SeverityTree::fromJson(StringRef Text) {
           }
           Tree.Nodes.push_back(New);
         }
+        Tree.nameBranches();
         return Tree;
       });
 }

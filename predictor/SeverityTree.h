@@ -15,28 +15,38 @@ namespace sdc {
 
 class SeverityTree {
 public:
+  struct Leaf {
+    /// The shares of SDCs whose error is above each of ErrorLevels.
+    std::array<double, ErrorLevels.size()> Above{};
+    /// The conditions that lead here.
+    std::string Branch;
+
+    /// Never rises with Tolerance.
+    double severeShare(double Tolerance) const;
+  };
+
   static SeverityTree fit(llvm::ArrayRef<Example> Examples);
+  /// The same tests, with each leaf drawn towards the examples that reach it.
+  SeverityTree refined(llvm::ArrayRef<Example> Examples) const;
   static llvm::Expected<SeverityTree> fromJson(llvm::StringRef Text);
   std::string toJson() const;
 
-  /// Never rises with Tolerance.
-  double severeShare(const FeatureRow &Row, double Tolerance) const;
+  const Leaf &leafOf(const FeatureRow &Row) const;
   /// Nested conditions, for people.
   std::string describe() const;
 
 private:
-  using Shares = std::array<double, ErrorLevels.size()>;
-  struct Node {
+  struct Node : Leaf {
     /// Empty in a leaf.
     std::optional<Feature> Test;
     float Threshold = 0;
     /// Children come after their parent.
     size_t Below = 0, Otherwise = 0;
-    Shares Above{};
   };
 
   size_t grow(std::vector<const Example *> Examples, unsigned Depth,
               double LeastWeight);
+  void nameBranches();
   void describe(size_t Index, unsigned Depth, std::string &Out) const;
 
   std::vector<Node> Nodes;

@@ -1,5 +1,7 @@
 #include "ptx/Instruction.h"
 
+#include <bit>
+
 using namespace llvm;
 
 namespace sdc::ptx {
@@ -13,6 +15,24 @@ std::string Instruction::mnemonic() const {
   for (const Token &Modifier : Modifiers)
     Text += Modifier.Text;
   return Text;
+}
+
+std::optional<double> literalValue(Tokens Operand) {
+  const double Sign = Operand.front().is("-") ? -1 : 1;
+  StringRef Text = Operand.back().Text;
+  if (Operand.back().Kind != TokenKind::Number)
+    return std::nullopt;
+  const bool Single = Text.consume_front_insensitive("0f"),
+             Double = !Single && Text.consume_front_insensitive("0d");
+  uint64_t Bits = 0;
+  double Value = 0;
+  if (!Text.rtrim('U').getAsInteger(Single || Double ? 16 : 0, Bits))
+    Value = Single   ? std::bit_cast<float>(static_cast<uint32_t>(Bits))
+            : Double ? std::bit_cast<double>(Bits)
+                     : static_cast<double>(Bits);
+  else if (Text.getAsDouble(Value))
+    return std::nullopt;
+  return Sign * Value;
 }
 
 std::string spell(Tokens Words) {

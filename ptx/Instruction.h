@@ -7,6 +7,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <optional>
 #include <string>
 
 namespace sdc::ptx {
@@ -28,6 +29,9 @@ struct Instruction {
 /// Words runs up to, and not including, the semicolon, and is not empty.
 llvm::Expected<Instruction> parseInstruction(Tokens Words,
                                              llvm::StringRef File);
+
+/// The value of `-12`, `0f3F800000` or `1.5`; nothing for any other operand.
+std::optional<double> literalValue(Tokens Operand);
 
 /// Words as text, on one line.
 std::string spell(Tokens Words);

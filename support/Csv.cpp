@@ -1,6 +1,9 @@
 #include "support/Csv.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+
+#include <charconv>
 
 using namespace llvm;
 
@@ -19,7 +22,7 @@ std::string formatCsvRow(ArrayRef<std::string> Cells) {
 }
 
 /// Takes one record off Text. False if a quotation never ends.
-static bool takeRecord(StringRef &Text, size_t &Line,
+static bool takeRecord(StringRef &Text, char Separator, size_t &Line,
                        std::vector<std::string> &Cells) {
   Cells.assign(1, "");
   bool Quoted = false;
@@ -33,9 +36,9 @@ static bool takeRecord(StringRef &Text, size_t &Line,
     Line += C == '\n';
     if (C == '"' && (Quoted || Cells.back().empty()))
       Quoted = !Quoted;
-    else if (Quoted || !StringRef(",\r\n").contains(C))
+    else if (Quoted || (C != Separator && C != '\r' && C != '\n'))
       Cells.back() += C;
-    else if (C == ',')
+    else if (C == Separator)
       Cells.emplace_back();
     else if (C == '\n' || !Text.starts_with("\n"))
       break;
@@ -43,42 +46,99 @@ static bool takeRecord(StringRef &Text, size_t &Line,
   return !Quoted;
 }
 
-Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
-              function_ref<Error(ArrayRef<std::string>)> Visit) {
-  Text.consume_front("\xEF\xBB\xBF");
-  std::vector<std::string> Cells, Picked(Columns.size());
-  std::vector<size_t> Positions;
-  size_t Width = 0;
-  for (size_t Next = 1; !Text.empty();) {
-    const size_t Line = Next;
-    if (!takeRecord(Text, Next, Cells))
-      return failAt(File, Line, "a quotation never ends");
-    if (all_of(Cells, [](StringRef Cell) { return Cell.trim().empty(); }))
-      continue;
-    if (!Width) {
-      Width = Cells.size();
-      for (const std::string &Name : Columns) {
-        const auto Matches = [&](StringRef Cell) {
-          return Cell.trim().equals_insensitive(Name);
-        };
-        if (count_if(Cells, Matches) != 1)
-          return failAt(File, Line,
-                        "expected a comma-separated header with one column '" +
-                            Name + "'");
-        Positions.push_back(find_if(Cells, Matches) - Cells.begin());
-      }
-      continue;
+namespace {
+
+struct Header {
+  char Separator = ',';
+  /// What follows it, and the line on which that starts.
+  StringRef Rest;
+  size_t NextLine = 1;
+  std::vector<std::string> Names;
+
+  auto matching(StringRef Column) const {
+    return make_filter_range(Names, [Column](StringRef Name) {
+      return Name.trim().equals_insensitive(Column);
+    });
+  }
+};
+
+} // namespace
+
+/// Among the first records, the one that names most of Columns.
+static Header findHeader(StringRef Text, ArrayRef<std::string> Columns) {
+  constexpr int RecordsTried = 32;
+  Header Best;
+  ptrdiff_t Most = 0;
+  for (const char Separator : {',', ';', '\t'}) {
+    Header At{Separator, Text};
+    for (int Record = 0; Record < RecordsTried && !At.Rest.empty(); ++Record) {
+      takeRecord(At.Rest, Separator, At.NextLine, At.Names);
+      const ptrdiff_t Found = count_if(Columns, [&](StringRef Column) {
+        return !At.matching(Column).empty();
+      });
+      if (Found > Most)
+        std::tie(Best, Most) = std::tie(At, Found);
     }
-    if (Cells.size() != Width)
+  }
+  return Best;
+}
+
+Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
+              function_ref<Error(ArrayRef<std::string>)> Visit,
+              size_t Required) {
+  std::string Decoded;
+  if (const ArrayRef Bytes(Text.data(), Text.size());
+      hasUTF16ByteOrderMark(Bytes) && Bytes.size() % 2 == 0 &&
+      convertUTF16ToUTF8String(Bytes, Decoded))
+    Text = Decoded;
+  Text.consume_front("\xEF\xBB\xBF");
+  if (Text.trim().empty())
+    return failAt(File, 1, "the table is empty");
+  Header Head = findHeader(Text, Columns);
+  const size_t Width = Head.Names.size();
+  // An absent column reads an empty cell past the end.
+  std::vector<size_t> Positions;
+  for (const auto [Index, Name] : enumerate(Columns)) {
+    const auto Found = Head.matching(Name);
+    if (range_size(Found) > 1 || (Found.empty() && Index < Required))
+      return failAt(File, std::max<size_t>(Head.NextLine - 1, 1),
+                    "expected a header with one column '" + Name + "'");
+    Positions.push_back(Found.empty() ? Width
+                                      : &*Found.begin() - Head.Names.data());
+  }
+  const auto IsBlank = [](StringRef Cell) { return Cell.trim().empty(); };
+  std::vector<std::string> Cells, Picked(Columns.size());
+  while (!Head.Rest.empty()) {
+    const size_t Line = Head.NextLine;
+    if (!takeRecord(Head.Rest, Head.Separator, Head.NextLine, Cells))
+      return failAt(File, Line, "a quotation never ends");
+    if (all_of(Cells, IsBlank))
+      continue;
+    if (Cells.size() < Width || !all_of(drop_begin(Cells, Width), IsBlank))
       return failAt(File, Line,
                     Twine(Cells.size()) + " cells, where the header has " +
                         Twine(Width));
+    Cells.resize(Width + 1);
     for (const auto [Cell, Position] : zip(Picked, Positions))
-      Cell = std::move(Cells[Position]);
+      Cell = std::exchange(Cells[Position], {});
     if (Error Failure = Visit(Picked))
       return failAt(File, Line, toString(std::move(Failure)));
   }
-  return Width ? Error::success() : failAt(File, 1, "the table is empty");
+  return Error::success();
+}
+
+Expected<double> parseDecimal(StringRef Column, StringRef Cell) {
+  StringRef Digits = Cell.trim();
+  const double Unit = Digits.consume_back("%") ? 100 : 1;
+  std::string Text = Digits.rtrim().str();
+  replace(Text, ',', '.');
+  double Value = 0;
+  const char *End = Text.data() + Text.size();
+  if (const auto Read = std::from_chars(Text.data(), End, Value);
+      Read.ptr != End || Read.ec != std::errc())
+    return fail("expected a number in '" + Column + "', not '" +
+                Cell.take_front(40) + "'");
+  return Value / Unit;
 }
 
 } // namespace sdc

@@ -44,6 +44,15 @@ inline llvm::Error requireVersion(const Json &Document, int Version,
               llvm::Twine(Version));
 }
 
+/// For a function that lists a record's fields once, as `Visit("key", Field)`.
+inline auto writeTo(Json &J) {
+  return [&J](const char *Key, const auto &Field) { J[Key] = Field; };
+}
+
+inline auto readFrom(const Json &J) {
+  return [&J](const char *Key, auto &Field) { J.at(Key).get_to(Field); };
+}
+
 /// Text that is not UTF-8, as a file name may be, is replaced.
 inline std::string formatJson(const Json &Document) {
   return Document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -49,6 +49,7 @@ private:
     Shares Threads;
     uint32_t HangLimit = 0;
     LaunchRecord Record;
+    std::vector<SiteCounts> Profile;
   };
   using Pending = std::vector<std::pair<uint64_t, Draw>>;
 
@@ -94,6 +95,8 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
   }
   R.Record.Executions = R.Threads.total();
   R.HangLimit = hangLimit(Kernel, Counts);
+  SDC_TRY(Profile, Kernel.profile());
+  R.Profile = std::move(Profile);
 
   SDC_CHECK(Bench.recordGolden());
   const unsigned Runs = Kernel.HasAtomics ? 16 : 2;
@@ -137,7 +140,13 @@ Error Replayer::survey(const Launch &Call) {
                                   .Declined = toString(R.takeError())}}});
     return Error::success();
   }
-  send({{"launch", R->Record}});
+  Json Counts = Json::array();
+  for (const auto [Site, C] : enumerate(R->Profile))
+    if (C.Executions)
+      Counts.push_back({Site, C.Executions, C.Samples, C.Exponents, C.TopBits});
+  send({{"launch", R->Record},
+        {"sites", R->Profile.size()},
+        {"counts", Counts}});
   const std::string Path = ptxPath(Work.Folder, R->Record.Module);
   if (R->Kernel->Ptx.empty() || sys::fs::exists(Path))
     return Error::success();

@@ -27,6 +27,12 @@ public:
     StringRef(Ptx).split(PtxText, '\n');
     PtxLines = linesOf(ptx::PtxLines);
     SourceLines = linesOf(ptx::SourceLines);
+    // All the machine code of one PTX instruction is in the share, or none.
+    const Settings &Asked = Work.Known.Asked;
+    for (const sass::Instruction &I : Instructions)
+      if (const auto *Line = lineAt(PtxLines, I.Offset);
+          !isSampled(Asked.Seed, Line ? Line->Line : I.Offset, Asked.Share))
+        Spared.push_back(I.Offset);
 
     std::vector<std::string> Globals;
     for (const ptx::Cubin::Symbol &S : Binary.Symbols) {
@@ -62,7 +68,9 @@ private:
                 CUstream) override {
     if (Loaded && Request == LoadedFor)
       return Error::success();
-    SDC_TRY(Code, addTrampolines(Binary, *Kernel, Instructions, Request));
+    PatchRequest Sampled = Request;
+    Sampled.Spared = Spared;
+    SDC_TRY(Code, addTrampolines(Binary, *Kernel, Instructions, Sampled));
     SDC_CHECK(loadImage(rebuildCubin(Binary, *Kernel, Code, Variables)));
     LoadedFor = Request;
     return Error::success();
@@ -90,6 +98,7 @@ private:
   sass::Listing Instructions;
   SmallVector<StringRef, 0> PtxText;
   std::vector<ptx::LineRange> PtxLines, SourceLines;
+  std::vector<uint32_t> Spared;
   PatchRequest LoadedFor;
 };
 

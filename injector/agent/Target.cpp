@@ -66,6 +66,8 @@ Expected<CUfunction> Target::load(const Launch &Call, PatchRequest Request,
                               Copy));
   if (Call.threadsPerBlock() > static_cast<unsigned>(Largest))
     return fail("its blocks leave too few registers for the injector");
+  if (const auto Counters = variableIn(Loaded.get(), ProfileSymbol))
+    SDC_CUDA(cuMemsetD8Async(Counters->Begin, 0, Counters->Size, Stream));
   for (const std::string &Name : Constants) {
     const auto From = variableIn(Original, Name),
                To = variableIn(Loaded.get(), Name);
@@ -74,6 +76,16 @@ Expected<CUfunction> Target::load(const Launch &Call, PatchRequest Request,
                              std::min(From->Size, To->Size), Stream));
   }
   return Copy;
+}
+
+Expected<std::vector<SiteCounts>> Target::profile() const {
+  const auto Counters = variableIn(Loaded.get(), ProfileSymbol);
+  std::vector<SiteCounts> Counts;
+  if (Counters) {
+    Counts.resize(Counters->Size / sizeof(SiteCounts));
+    SDC_CUDA(cuMemcpyDtoH(Counts.data(), Counters->Begin, Counters->Size));
+  }
+  return Counts;
 }
 
 // No cell may begin as a spreadsheet's formula does, with '@' or '='.

@@ -19,6 +19,9 @@ public:
   virtual void describe(uint32_t Place, const Fault &Planted,
                         Trial &Row) const = 0;
 
+  /// What the copy has counted since it was loaded; empty unless profiled.
+  llvm::Expected<std::vector<SiteCounts>> profile() const;
+
   std::string Fingerprint;
   /// Empty unless the trials can name its lines.
   std::string Ptx;

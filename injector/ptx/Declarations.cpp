@@ -61,25 +61,13 @@ Extent parametersOf(const ptx::Function &Kernel) {
           .take_until([](const Token &T) { return T.is(")"); }));
 }
 
-std::vector<PtxModule::Site> describeInstructions(const ptx::Module &Source,
+std::vector<PtxModule::Site> describeInstructions(const ptx::SourceLines &Lines,
                                                   const ptx::Function &F) {
-  std::map<uint64_t, StringRef> Files;
-  for (const Token &Word : Source.Storage)
-    if (Word.is(".file"))
-      Files[numberIn((&Word)[1])] = (&Word)[2].Text.trim('"');
   std::vector<PtxModule::Site> Sites;
-  PtxModule::Site Current;
-  for (const ptx::Statement &S : F.Body) {
-    if (S.Words.front().is(".loc") && S.Words.size() > 2) {
-      Current.SourceFile = Files[numberIn(S.Words[1])].str();
-      Current.SourceLine = numberIn(S.Words[2]);
-    }
-    if (S.Kind != ptx::Statement::Instruction)
-      continue;
-    Current.Line = S.Words.front().Line;
-    Current.Text = ptx::spell(S.Words) + ";";
-    Sites.push_back(Current);
-  }
+  for (const ptx::Origin &From : Lines.of(F))
+    Sites.push_back({From.Instruction->Words.front().Line, From.Inner.Line,
+                     ptx::spell(From.Instruction->Words) + ";",
+                     From.Inner.File.str()});
   return Sites;
 }
 

@@ -4,7 +4,7 @@
 
 #include "injector/Records.h"
 #include "injector/ptx/Snippets.h"
-#include "ptx/Parser.h"
+#include "ptx/SourceLines.h"
 
 namespace sdc::planting {
 
@@ -17,7 +17,7 @@ Extent localArrayOf(const ptx::Function &F);
 Extent parametersOf(const ptx::Function &Kernel);
 
 /// Each instruction's text and lines, by Site::Index.
-std::vector<PtxModule::Site> describeInstructions(const ptx::Module &Source,
+std::vector<PtxModule::Site> describeInstructions(const ptx::SourceLines &Lines,
                                                   const ptx::Function &F);
 
 } // namespace sdc::planting

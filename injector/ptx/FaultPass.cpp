@@ -1,5 +1,4 @@
-//   x = ld [a]        if (a is outside every allocation) { record a crash; exit
-//   }
+//   x = ld [a]        if (a is in no allocation) { record a crash; exit }
 //                     x = ld [a]
 //                     if (++count == victim) x = (x & keep) ^ flip
 #include "injector/ptx/FaultPass.h"
@@ -89,13 +88,13 @@ private:
 
 class Planter {
 public:
-  Planter(const ptx::Module &Source, const ptx::Function &Parsed, Function &F,
-          const DenseMap<const Function *, Reach> &Reaches,
+  Planter(const ptx::SourceLines &Lines, const ptx::Function &Parsed,
+          Function &F, const DenseMap<const Function *, Reach> &Reaches,
           const FaultPassOptions &Options, PtxModule &Result)
       : F(F), Reaches(Reaches), Options(Options), Result(Result),
         First(Result.Sites.size()), Local(localArrayOf(Parsed)),
         Parameters(parametersOf(Parsed)) {
-    append_range(Result.Sites, describeInstructions(Source, Parsed));
+    append_range(Result.Sites, describeInstructions(Lines, Parsed));
   }
 
   /// Gives what cannot be guarded; empty if all can.
@@ -301,7 +300,8 @@ private:
 
     Patch P(Call, Op, Op.Results);
     std::string Text =
-        P.open() + countTarget(numberOf(Call), Options.WholeWarp);
+        P.open() +
+        countTarget(numberOf(Call), Options.Asked.Model == FaultModel::Warp);
     for (const auto [Index, Its] : enumerate(Types)) {
       const std::string Name = "$" + utostr(Index),
                         Label = "result " + utostr(Index);
@@ -358,7 +358,8 @@ private:
     if ((Op.Row->is(ptx::Collective) && !isAligned(Op)) ||
         (Op.Class == OpClass::Barrier && !Op.Syntax.has(".arrive")))
       guardWait(Call, Op, *After);
-    if (Op.Results)
+    if (Op.Results && isSampled(Options.Asked.Seed, ptx::siteOf(Call)->Line,
+                                Options.Asked.Share))
       plantFault(Call, Op, *After);
   }
 
@@ -406,11 +407,11 @@ void plantFaults(const ptx::Module &Source, Module &Lifted,
        Twine(sizeof(PtxTable) + 8 * Result.Variables.size()) + "];")
           .str());
   auto Reaches = analyseCalls(Lifted);
+  const ptx::SourceLines Lines(Source);
   DenseMap<const Function *, std::string> Obstacles;
   for (const auto [F, Parsed] : zip(Lifted, Source.Functions))
     if (F.getName() != SDCOPT_HANDLER_SYMBOL)
-      Obstacles[&F] =
-          Planter(Source, Parsed, F, Reaches, Options, Result).run();
+      Obstacles[&F] = Planter(Lines, Parsed, F, Reaches, Options, Result).run();
   for (const Function &F : make_filter_range(Lifted, isKernel)) {
     std::string &Obstacle = Result.Kernels[F.getName().str()];
     for (const Function *Reached : Reaches[&F].Functions)

@@ -13,7 +13,7 @@ namespace sdc {
 struct FaultPassOptions {
   /// The size of the module's constant bank.
   uint64_t ConstantBytes = 0;
-  bool WholeWarp = false;
+  Settings Asked;
 };
 
 /// Fills in all of Result but its texts.

@@ -1,6 +1,7 @@
 #include "injector/ptx/Modules.h"
 
 #include "injector/ptx/FaultPass.h"
+#include "injector/ptx/ProfilePass.h"
 #include "passes/Rounding.h"
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
@@ -20,7 +21,7 @@ static unsigned generationOf(StringRef Architecture) {
 }
 
 static Error build(const ptx::Module &Source, const ptx::Assembler &How,
-                   FaultModel Model, PtxModule &Result) {
+                   const CampaignPlan &Plan, PtxModule &Result) {
   LLVMContext Context;
   SDC_TRY(Lifted, ptx::lift(Source, Context));
   SDC_TRY(Plain, ptx::assemble(Source, How));
@@ -29,8 +30,9 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
     const MachineCode Code = Plain.Code.lookup(F.getName());
     pinRounding(F, Code.empty() ? nullptr : &Code);
   }
-  plantFaults(Source, *Lifted, {Plain.ConstantBytes, Model == FaultModel::Warp},
-              Result);
+  if (Plan.IsProfile)
+    plantCounters(Source, *Lifted);
+  plantFaults(Source, *Lifted, {Plain.ConstantBytes, Plan.Asked}, Result);
   // With no more than this, a block of any size can launch.
   constexpr unsigned Registers = 64;
   StringMap<unsigned> Limits;
@@ -48,7 +50,7 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
 
 Expected<std::vector<PtxModule>>
 preparePtxModules(const std::string &Executable,
-                  const std::string &Architecture, FaultModel Model,
+                  const std::string &Architecture, const CampaignPlan &Plan,
                   const std::string &Folder) {
   SDC_TRY(Cuobjdump, findCudaTool("cuobjdump"));
   SDC_TRY(Ptxas, findCudaTool("ptxas"));
@@ -68,7 +70,7 @@ preparePtxModules(const std::string &Executable,
     const bool Same = Generation == generationOf(Architecture);
     if (Error Failure =
             build(Source, {Ptxas, Same ? Source.Target.str() : Architecture},
-                  Model, Result)) {
+                  Plan, Result)) {
       const std::string Cause = toString(std::move(Failure));
       for (const ptx::Function &F : Source.Functions)
         Result.Kernels[F.Name.str()] = "its PTX cannot be assembled alone: " +

@@ -2,6 +2,7 @@
 #ifndef SDCOPT_INJECTOR_PTX_MODULES_H
 #define SDCOPT_INJECTOR_PTX_MODULES_H
 
+#include "injector/Campaign.h"
 #include "injector/Records.h"
 
 namespace sdc {
@@ -9,7 +10,7 @@ namespace sdc {
 /// Writes each module that Architecture can run into Folder, the newest first.
 llvm::Expected<std::vector<PtxModule>>
 preparePtxModules(const std::string &Executable,
-                  const std::string &Architecture, FaultModel Model,
+                  const std::string &Architecture, const CampaignPlan &Plan,
                   const std::string &Folder);
 
 } // namespace sdc

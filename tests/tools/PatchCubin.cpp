@@ -2,7 +2,7 @@
 // where there is no GPU:
 //
 //   patch-cubin IN.cubin KERNEL OUT.cubin
-//   patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
+//   [PROFILE=1] patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
 #include "injector/Surgery.h"
 #include "injector/ptx/Modules.h"
 #include "support/Files.h"
@@ -35,7 +35,10 @@ static Error plant(const char *Program, const char *Architecture,
                    const char *Folder) {
   SDC_CHECK(makeFolder(Folder));
   SDC_TRY(Modules,
-          preparePtxModules(Program, Architecture, FaultModel::Warp, Folder));
+          preparePtxModules(Program, Architecture,
+                            {.Asked = {.Model = FaultModel::Warp},
+                             .IsProfile = getenv("PROFILE") != nullptr},
+                            Folder));
   for (const PtxModule &Module : Modules)
     for (const auto &[Kernel, Obstacle] : Module.Kernels)
       outs() << Kernel << ": " << (Obstacle.empty() ? "takes faults" : Obstacle)

@@ -75,11 +75,42 @@ TEST(Selection, NeverGrowsWithThePrice) {
   }
 }
 
-TEST(Selection, FindsTheHighestPriceForACoverage) {
-  const std::vector<Candidate> Candidates{{true, 1, 1}, {true, 1, 10}};
-  EXPECT_NEAR(priceForCoverage(Candidates, 0.5), 1, 0.02);
-  EXPECT_NEAR(priceForCoverage(Candidates, 0.6), 0.1, 0.002);
-  EXPECT_EQ(priceForCoverage({{true, 1, 1}, {false, 1, 1}}, 0.6), 0);
+/// Each feeds the next, and the last a store.
+std::vector<Candidate> chainOf(unsigned Count) {
+  std::vector<Candidate> Chain(Count + 1);
+  for (unsigned N = 0; N < Count; ++N)
+    Chain[N] = {true, 1, 1, 1, {N + 1}, 1, {N + 1}};
+  return Chain;
+}
+
+TEST(Selection, TakesOneStretchOfALikeChain) {
+  const auto Chain = chainOf(100);
+  const Chosen Half = selectForCoverage(Chain, 0.5);
+  EXPECT_EQ(coverageOf(Chain, Half), 0.5);
+  EXPECT_EQ(costOf(Chain, Half), 51);
+  const Chosen Cheap =
+      selectForCost(Chain, [](double Cost) { return Cost <= 21; });
+  EXPECT_EQ(coverageOf(Chain, Cheap), 0.2);
+}
+
+TEST(Selection, MeetsItsTargetAndKeepsTies) {
+  std::mt19937 Random(3); // NOLINT(bugprone-random-generator-seed)
+  for (unsigned Round = 0; Round < 200; ++Round) {
+    const auto Candidates = randomCandidates(Random, 40);
+    const double Share = Random() % 100 / 100.0, Budget = Random() % 150;
+    const Chosen Covering = selectForCoverage(Candidates, Share),
+                 Affordable = selectForCost(
+                     Candidates, [&](double Cost) { return Cost <= Budget; });
+    ASSERT_GE(
+        coverageOf(Candidates, Covering),
+        std::min(Share, coverageOf(Candidates, selectAtPrice(Candidates, 0))));
+    ASSERT_LE(costOf(Candidates, Affordable), Budget);
+    for (const Chosen &Set : {Covering, Affordable})
+      for (const auto [N, C] : llvm::enumerate(Candidates)) {
+        ASSERT_TRUE(C.Eligible || !Set[N]);
+        ASSERT_EQ(Set[N], Set[C.TiedTo.value_or(N)]);
+      }
+  }
 }
 
 } // namespace

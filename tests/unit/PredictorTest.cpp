@@ -34,15 +34,15 @@ TEST(SeverityTree, SplitsOnWhatMatters) {
 TEST(SeverityTree, InterpolatesBetweenLevels) {
   const SeverityTree Tree =
       cantFail(SeverityTree::fromJson(SeverityTree::fit(examples()).toJson()));
-  EXPECT_DOUBLE_EQ(Tree.severeShare(rowOf(true), 0), 1);
-  EXPECT_DOUBLE_EQ(Tree.severeShare(rowOf(true), 1e-5), 0.875);
-  EXPECT_DOUBLE_EQ(Tree.severeShare(rowOf(true), 0.01), 0.25);
-  EXPECT_DOUBLE_EQ(Tree.severeShare(rowOf(true), 1e9), 0);
-  EXPECT_DOUBLE_EQ(Tree.severeShare(rowOf(false), 1e9), 1);
+  EXPECT_DOUBLE_EQ(Tree.leafOf(rowOf(true)).severeShare(0), 1);
+  EXPECT_DOUBLE_EQ(Tree.leafOf(rowOf(true)).severeShare(1e-5), 0.875);
+  EXPECT_DOUBLE_EQ(Tree.leafOf(rowOf(true)).severeShare(0.01), 0.25);
+  EXPECT_DOUBLE_EQ(Tree.leafOf(rowOf(true)).severeShare(1e9), 0);
+  EXPECT_DOUBLE_EQ(Tree.leafOf(rowOf(false)).severeShare(1e9), 1);
 }
 
 TEST(SeverityTree, WithoutErrorsCallsEverySdcSevere) {
-  EXPECT_EQ(SeverityTree::fit({}).severeShare(rowOf(true), 1), 1);
+  EXPECT_EQ(SeverityTree::fit({}).leafOf(rowOf(true)).severeShare(1), 1);
 }
 
 TEST(SeverityTree, RefusesCorruptTrees) {

@@ -25,11 +25,14 @@ Subcommand addBench(CLI::App &App) {
       "bench", "Measure the benchmarks' time and coverage under each policy");
   C.add_option("programs", O.Programs, "Only these (default: all)");
   C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
-  C.add_option("--policy", O.Policies, "The policies to measure (default: all)")
-      ->type_name("")
+  C.add_option(
+       "--policy", O.Policies,
+       "The builds to measure: `twice`, or POLICY[@COVERAGE][:FLAG=VALUE]...")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(oneOf(PolicyNames));
+      ->capture_default_str();
+  C.add_flag("--energy,!--no-energy", O.MeasuresEnergy,
+             "Measure energy, for a second each (default), or not");
   C.add_option("--trials", O.Trials, "Faults for each build (default: 4000)")
       ->check(CLI::Range(uint64_t{0}, MostTrials));
   C.add_option("--rounds", O.Rounds, "Timed rounds (default: 5)")

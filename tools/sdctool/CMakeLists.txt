@@ -1,4 +1,4 @@
-add_executable(sdctool BenchCommand.cpp InjectCommands.cpp Main.cpp PtxCommands.cpp TrainCommand.cpp)
+add_executable(sdctool BenchCommand.cpp InjectCommands.cpp Main.cpp PtxCommands.cpp ModelCommands.cpp)
 target_link_libraries(sdctool PRIVATE sdc_measure CLI11::CLI11)
 target_sources(sdctool PRIVATE AuditCommand.cpp)
 target_link_libraries(sdctool PRIVATE sdc_driver)

@@ -28,7 +28,9 @@ Subcommand addFeatures(CLI::App &App);
 Subcommand addAudit(CLI::App &App);
 Subcommand addInject(CLI::App &App);
 Subcommand addMerge(CLI::App &App);
+Subcommand addProfile(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
+Subcommand addEval(CLI::App &App);
 Subcommand addBench(CLI::App &App);
 
 } // namespace sdc

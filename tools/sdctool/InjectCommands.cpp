@@ -1,7 +1,9 @@
-// inject and merge.
+// inject, merge and profile.
 #include "injector/Campaign.h"
 #include "injector/Gpu.h"
+#include "injector/Profiling.h"
 #include "injector/Ranks.h"
+#include "support/Files.h"
 #include "tools/sdctool/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -122,6 +124,9 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--kernel", Asked.Kernels,
                "Only kernels whose demangled name matches")
       ->type_name("REGEX");
+  C.add_option("--share", Asked.Share,
+               "Only this share of the instructions, chosen by the seed")
+      ->check(CLI::Range(1e-6, 1.0));
   C.add_option("--fault", Asked.Model, "The fault model (default: bit)")
       ->type_name("")
       ->transform(oneOf(FaultModelNames));
@@ -167,6 +172,27 @@ Subcommand addInject(CLI::App &App) {
               outs() << "\nAt the end of the program:\n";
             }
             printSummary(Results);
+            return Error::success();
+          }};
+}
+
+Subcommand addProfile(CLI::App &App) {
+  auto Command = std::make_shared<std::vector<std::string>>();
+  auto Output = std::make_shared<std::string>();
+  CLI::App &C = *App.add_subcommand(
+      "profile", "Measure execution counts and value magnitudes");
+  C.add_option("-o,--output", *Output, "The profile's file")->required();
+  C.add_option("program", *Command, "After --, the program and its arguments")
+      ->required();
+  return {&C, [=]() -> Error {
+            SDC_TRY(Measured, runProfiled(*Command, printWarning));
+            SDC_CHECK(writeFile(*Output, Measured.format()));
+            outs() << formatv("{0} of {1} functions ran\n",
+                              count_if(Measured.Functions,
+                                       [](const auto &F) {
+                                         return !F.second.Instructions.empty();
+                                       }),
+                              Measured.Functions.size());
             return Error::success();
           }};
 }

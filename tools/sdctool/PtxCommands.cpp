@@ -33,12 +33,16 @@ Subcommand addLift(CLI::App &App) {
 }
 
 Subcommand addFeatures(CLI::App &App) {
-  return addConversion(
+  auto Profile = std::make_shared<std::string>();
+  const Subcommand Features = addConversion(
       App, "features", "Write each instruction's features as CSV",
-      [](StringRef Ptx, const std::string &File) -> Expected<std::string> {
-        SDC_TRY(Rows, extractFeatures(Ptx, File));
+      [=](StringRef Ptx, const std::string &File) -> Expected<std::string> {
+        SDC_TRY(Rows, extractFeatures(Ptx, File, *Profile));
         return formatFeatures(Rows);
       });
+  Features.Arguments->add_option("--profile", *Profile,
+                                 "What `sdctool profile` measured");
+  return Features;
 }
 
 Subcommand addHarden(CLI::App &App) {

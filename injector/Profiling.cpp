@@ -1,0 +1,104 @@
+#include "injector/Profiling.h"
+
+#include "injector/Launcher.h"
+#include "injector/Listing.h"
+#include "passes/FeatureTable.h"
+#include "runtime/Mailbox.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <cmath>
+#include <set>
+
+using namespace llvm;
+
+namespace sdc {
+
+static InstructionProfile describeCounts(const SiteCounts &Counts,
+                                         const FeatureTableRow &Row) {
+  InstructionProfile Result{Counts.Executions};
+  const bool IsFloat = Row.Features[Feature::IsFloat] != 0;
+  // Pairs of halves fill 32 bits too, with their exponents elsewhere.
+  if (!Counts.Samples || (IsFloat && StringRef(Row.Mnemonic).contains("f16")))
+    return Result;
+  const double Mean =
+      static_cast<double>(IsFloat ? Counts.Exponents : Counts.TopBits) /
+      Counts.Samples;
+  const int Bias = !IsFloat                             ? 0
+                   : Row.Features[Feature::Width] == 64 ? 1023
+                                                        : 127;
+  Result.Magnitude = std::round(10 * (Mean - Bias)) / 10;
+  return Result;
+}
+
+static Error addModule(const std::string &Ptx, const std::string &File,
+                       ArrayRef<SiteCounts> Counts, Profile &Into) {
+  SDC_TRY(Source, ptx::parse(Ptx, File));
+  SDC_TRY(Rows, extractFeatures(Ptx, File));
+  ArrayRef<FeatureTableRow> Rest = Rows;
+  for (const ptx::Function &F : Source.Functions) {
+    const auto Own = Rest.take_while(
+        [&](const FeatureTableRow &Row) { return Row.Function == F.Name; });
+    Rest = Rest.drop_front(Own.size());
+    FunctionProfile &Measured = Into.Functions[codeOf(F)];
+    Measured.Name = F.Name;
+    if (Counts.empty())
+      continue;
+    if (any_of(Own, [&](auto &Row) { return Counts[Row.Index].Executions; }))
+      for (const FeatureTableRow &Row : Own)
+        Measured.Instructions[Row.Index] =
+            describeCounts(Counts[Row.Index], Row);
+    Counts = Counts.drop_front(count_if(F.Body, [](const ptx::Statement &S) {
+      return S.Kind == ptx::Statement::Instruction;
+    }));
+  }
+  return Error::success();
+}
+
+Expected<Profile>
+runProfiled(const std::vector<std::string> &Command,
+            function_ref<void(const std::string &)> OnWarning) {
+  SDC_TRY(Scratch, ScratchFolder::create());
+  const CampaignPlan Plan{.Asked = {.Command = Command, .Where = Level::Ptx},
+                          .Folder = Scratch.path(),
+                          .IsProfile = true};
+  SDC_TRY(Program, Launcher::create(Plan));
+  Job &Work = Program.Work;
+  Work.Known.Asked = Plan.Asked;
+  Work.Folder = Plan.Folder;
+  for (const PtxModule &Module : Work.PtxModules)
+    if (StringRef(Module.Original).contains(SDCOPT_HANDLER_SYMBOL))
+      return fail(Command.front() + " is hardened; profile nvcc's build of it");
+
+  std::map<std::string, std::vector<SiteCounts>> ByModule;
+  std::set<std::string> Declined;
+  SDC_TRY(Status, Program.run([&](const Json &Message) {
+    if (!Message.contains("launch"))
+      return;
+    const LaunchRecord Launch = Message["launch"];
+    if (!Launch.Declined.empty()) {
+      Declined.insert(demangle(Launch.Kernel) + ": " + Launch.Declined);
+      return;
+    }
+    std::vector<SiteCounts> &Sums = ByModule[Launch.Module];
+    Sums.resize(Message.at("sites"));
+    for (const Json &Row : Message.at("counts"))
+      Sums.at(Row[0]) += {Row[1], Row[2], Row[3], Row[4]};
+  }));
+  if (Status != 0) {
+    SDC_TRY(Errors, readFile(Program.errorsPath()));
+    return fail("the program ended with status " + Twine(*Status) + "\n" +
+                StringRef(Errors).take_back(2000).rtrim());
+  }
+  for (const std::string &Why : Declined)
+    OnWarning("not profiled: " + Why);
+  if (ByModule.empty())
+    return fail("the program launched no kernel that can be profiled");
+  Profile Result{Command};
+  for (const PtxModule &Module : Work.PtxModules)
+    SDC_CHECK(addModule(Module.Original, Command.front() + " (its PTX)",
+                        ByModule[sass::fingerprint(Module.Original)], Result));
+  return Result;
+}
+
+} // namespace sdc

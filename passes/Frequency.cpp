@@ -1,0 +1,225 @@
+#include "passes/Frequency.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+#include <cmath>
+
+using namespace llvm;
+using sdc::ptx::OpClass;
+
+namespace sdc {
+
+static constexpr double UsualRounds = 12, Rarest = 1.0 / 256, Commonest = 4096;
+
+static StringRef metadataName(Measure What) {
+  return What == Measure::Executions ? "sdc.executions" : "sdc.magnitude";
+}
+
+void setMeasured(Instruction &I, Measure What, double Value) {
+  LLVMContext &Context = I.getContext();
+  I.setMetadata(metadataName(What),
+                MDNode::get(Context, ConstantAsMetadata::get(ConstantFP::get(
+                                         Type::getDoubleTy(Context), Value))));
+}
+
+std::optional<double> measured(const Instruction &I, Measure What) {
+  const MDNode *Node = I.getMetadata(metadataName(What));
+  if (!Node)
+    return std::nullopt;
+  return mdconst::extract<ConstantFP>(Node->getOperand(0))
+      ->getValueAPF()
+      .convertToDouble();
+}
+
+namespace {
+
+using Node = Dataflow::Node;
+
+class Guesser {
+public:
+  Guesser(const LoopInfo &Loops, const Dataflow &Flow)
+      : Loops(Loops), Flow(Flow) {}
+
+  double rounds(const Loop &L) const {
+    SmallVector<BasicBlock *> Exiting;
+    L.getExitingBlocks(Exiting);
+    double Rounds = Commonest;
+    bool Known = false;
+    for (const BasicBlock *Block : Exiting)
+      if (const Node *Test = conditionOf(*Block))
+        if (const auto Counted = countedRounds(L, *Test)) {
+          Rounds = std::min(Rounds, *Counted);
+          Known = true;
+        }
+    return Known ? std::max(Rounds, 1.0) : UsualRounds;
+  }
+
+  /// The chance that a two-way branch takes its first successor.
+  double firstChance(const BasicBlock &Block) const {
+    const Node *Test = conditionOf(Block);
+    if (const auto Chance = Test ? chanceOf(*Test) : std::nullopt)
+      return *Chance;
+    // Most tests guard work against bounds that nearly all threads are within.
+    const auto Skips = [&](unsigned Successor) -> int {
+      const BasicBlock *To = Block.getTerminator()->getSuccessor(Successor);
+      if (To->size() == 1 && To->getSingleSuccessor())
+        To = To->getSingleSuccessor();
+      return !To->getSinglePredecessor();
+    };
+    return 0.5 + 0.4 * (Skips(1) - Skips(0));
+  }
+
+private:
+  const Node *producer(const Value *V) const {
+    const auto Index = Flow.producerOf(V);
+    const Node *N = Index ? &Flow.Nodes[*Index] : nullptr;
+    for (int Hops = 0;
+         Hops < 4 && N && N->is(OpClass::Move) && N->Inputs.size() == 1; ++Hops)
+      N = &Flow.Nodes[N->Inputs.front().Node];
+    return N;
+  }
+
+  const Node *conditionOf(const BasicBlock &Block) const {
+    const auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+    const Node *N = Branch && Branch->isConditional()
+                        ? producer(Branch->getCondition())
+                        : nullptr;
+    return N && N->Op && N->Op->named("setp") ? N : nullptr;
+  }
+
+  static std::optional<double> literalOf(const Node *N) {
+    return N && N->Op ? ptx::literalValue(N->Op->Syntax.Operands.back())
+                      : std::nullopt;
+  }
+
+  /// nvcc's loop for the rounds that unrolling leaves over counts to `n & 3`.
+  std::optional<double> leftOverRounds(const Node *N) const {
+    if (N && N->Op && N->Op->named("neg") && !N->Inputs.empty())
+      N = producer(Flow.Nodes[N->Inputs.front().Node].I);
+    const auto Mask = literalOf(N);
+    if (Mask && N->Op->named("and") && *Mask < 16)
+      return 1;
+    return std::nullopt;
+  }
+
+  /// For `i = start; do i += step; while (i != end)`, and its like.
+  std::optional<double> countedRounds(const Loop &L, const Node &Test) const {
+    for (const Dataflow::Edge &Input : Test.Inputs) {
+      const Node *Step = producer(Flow.Nodes[Input.Node].I);
+      if (const auto Rounds = leftOverRounds(Step))
+        return Rounds;
+      if (!Step->Op || Step->Inputs.size() != 1)
+        continue;
+      const Node *Counter = producer(Flow.Nodes[Step->Inputs.front().Node].I);
+      if (!Counter->isPhi() || Counter->I->getParent() != L.getHeader())
+        continue;
+      for (const Dataflow::Edge &Incoming : Counter->Inputs) {
+        const Node *Start = producer(Flow.Nodes[Incoming.Node].I);
+        if (const auto Rounds = leftOverRounds(Start))
+          return Rounds;
+        const auto From = literalOf(Start), By = literalOf(Step),
+                   To = literalOf(&Test);
+        if (Start->IsConstant && Step->Op->named("add") && From && By && To &&
+            *By != 0)
+          return std::abs((*To - *From) / *By);
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// That a comparison holds, where its form says something.
+  std::optional<double> chanceOf(const Node &Test) const {
+    const ptx::Operation &Op = *Test.Op;
+    const auto Bound = literalOf(&Test);
+    if (Op.Syntax.Modifiers.empty() || Op.Syntax.Operands.size() != 3)
+      return std::nullopt;
+    const StringRef Relation = Op.Syntax.Modifiers.front().Text.take_front(3);
+    const auto Rarely = [&](ArrayRef<StringRef> Unlikely, double Chance) {
+      return is_contained(Unlikely, Relation) ? Chance : 1 - Chance;
+    };
+    // Mathematical functions branch off for infinities and extreme arguments.
+    if (Op.IsFloat && (is_contained({".eq", ".ne", ".na", ".nu"}, Relation) ||
+                       (Bound && std::abs(*Bound) > 0x1p15)))
+      return Bound < -0x1p15 ? Rarely({".eq", ".na", ".lt", ".le"}, 0.01)
+                             : Rarely({".eq", ".na", ".gt", ".ge"}, 0.01);
+    // One thread in many does the work that `tid == 0` guards.
+    if (Bound && is_contained({".eq", ".ne"}, Relation) &&
+        Test.Inputs.size() == 1 &&
+        isThreadNumber(Flow.Nodes[Test.Inputs[0].Node]))
+      return Rarely({".eq"}, 1.0 / 16);
+    return std::nullopt;
+  }
+
+  bool isThreadNumber(const Node &N) const {
+    const Node *At = producer(N.I);
+    if (At->Op && At->Op->named("and") && literalOf(At) > 3 &&
+        !At->Inputs.empty())
+      At = producer(Flow.Nodes[At->Inputs.front().Node].I);
+    return At->Op && At->Op->Special == ptx::SpecialKind::PerThread;
+  }
+
+  const LoopInfo &Loops;
+  const Dataflow &Flow;
+};
+
+} // namespace
+
+using Frequencies = DenseMap<const BasicBlock *, double>;
+
+static Frequencies guess(const Function &F, const LoopInfo &Loops,
+                         const Dataflow &Flow) {
+  const Guesser Guess(Loops, Flow);
+  Frequencies Result, Arriving{{&F.getEntryBlock(), 1}};
+  // The share of a loop's entries that leaves by each of its exits.
+  DenseMap<const Loop *, double> Leaving;
+  for (const BasicBlock *Block :
+       ReversePostOrderTraversal<const Function *>(&F)) {
+    const Loop *L = Loops.getLoopFor(Block);
+    double Runs = Arriving.lookup(Block);
+    if (L && L->getHeader() == Block) {
+      SmallVector<BasicBlock *> Exits;
+      L->getExitBlocks(Exits);
+      Leaving[L] = Runs / std::max<size_t>(Exits.size(), 1);
+      Runs = std::min(Runs * Guess.rounds(*L), Commonest);
+    }
+    Result[Block] = std::max(Runs, Rarest);
+    const auto Stays = [&](const BasicBlock *To) {
+      return !L || L->contains(To);
+    };
+    const unsigned Ways = count_if(successors(Block), Stays);
+    const bool Forks = Ways == 2 && succ_size(Block) == 2;
+    const double First = Forks ? Guess.firstChance(*Block) : 0;
+    for (const auto [Index, To] : enumerate(successors(Block))) {
+      const Loop *Left = L;
+      while (Left && Left->getParentLoop() &&
+             !Left->getParentLoop()->contains(To))
+        Left = Left->getParentLoop();
+      Arriving[To] += !Stays(To) ? Leaving.lookup(Left)
+                      : Forks    ? Runs * (Index ? 1 - First : First)
+                                 : Runs / Ways;
+    }
+  }
+  return Result;
+}
+
+Frequencies blockFrequencies(const Function &F, const LoopInfo &Loops,
+                             const Dataflow &Flow) {
+  Frequencies Result;
+  double Entries = 0;
+  for (const BasicBlock *Block :
+       ReversePostOrderTraversal<const Function *>(&F)) {
+    const auto Count = measured(*Block->getTerminator(), Measure::Executions);
+    if (Entries == 0)
+      Entries = Count.value_or(0);
+    // A block that writes no register was not counted.
+    double Runs = Entries == 0 ? 1 : Count.value_or(0) / Entries;
+    for (const BasicBlock *From : predecessors(Block))
+      if (!Count)
+        Runs = std::max(Runs, Result.lookup(From));
+    Result[Block] = std::max(Runs, Rarest / 16);
+  }
+  return Entries == 0 ? guess(F, Loops, Flow) : Result;
+}
+
+} // namespace sdc

@@ -1,0 +1,121 @@
+#include "passes/Magnitudes.h"
+
+#include "passes/Frequency.h"
+
+#include <cmath>
+
+using namespace llvm;
+using sdc::ptx::OpClass;
+
+namespace sdc {
+
+static constexpr float Zero = -40;
+
+bool holdsFloat(const Dataflow &Flow, const Dataflow::Node &N, unsigned Hops) {
+  if (N.Op && N.Op->IsFloat)
+    return N.resultBits() > 1;
+  const bool Untyped = N.isPhi() || N.is(OpClass::Move) ||
+                       N.is(OpClass::Load) || N.is(OpClass::Exchange);
+  if (!Untyped || !Hops || N.Users.empty() ||
+      N.Users.front().Role != ptx::Role::Value)
+    return false;
+  const Dataflow::Node &User = Flow.Nodes[N.Users.front().Node];
+  return !User.is(OpClass::Convert) &&
+         ((User.Op && User.Op->IsFloat) || holdsFloat(Flow, User, Hops - 1));
+}
+
+float operandMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
+                       unsigned Operand, ArrayRef<float> Magnitudes) {
+  if (const auto Value = Flow.constantOperand(N, Operand))
+    return std::isnormal(*Value)
+               ? std::max<float>(std::log2(std::abs(*Value)), Zero)
+               : Zero;
+  const auto From = Flow.producerOfOperand(N, Operand);
+  return From ? Magnitudes[*From] : 0;
+}
+
+/// Terms have either sign about as often as not.
+static float magnitudeOfSum(float A, float B, float Terms = 1) {
+  constexpr float Power = 1.4F;
+  return std::log2(std::exp2(Power * A) + Terms * std::exp2(Power * B)) / Power;
+}
+
+static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
+                            ArrayRef<float> Known) {
+  const bool IsFloat = holdsFloat(Flow, N);
+  const auto Of = [&](unsigned Operand) {
+    return operandMagnitude(Flow, N, Operand, Known);
+  };
+  const auto Shift = [&] {
+    return static_cast<float>(Flow.constantOperand(N, 2).value_or(2));
+  };
+  switch (N.Op->Class) {
+  case OpClass::Move:
+  case OpClass::Exchange:
+    return IsFloat && !N.Op->IsFloat && N.is(OpClass::Move)
+               ? std::min(Of(1), 0.0F)
+               : Of(1);
+  case OpClass::Convert:
+    return IsFloat || Of(1) > 2 ? Of(1) : 4;
+  case OpClass::Add:
+    return N.Op->Syntax.Operands.size() == 2 ? Of(1)
+                                             : magnitudeOfSum(Of(1), Of(2));
+  case OpClass::Multiply:
+    return Of(1) + Of(2);
+  case OpClass::MultiplyAdd:
+    return magnitudeOfSum(Of(1) + Of(2), Of(3));
+  case OpClass::Divide:
+    return N.Op->named("rem")   ? Of(2)
+           : N.Op->named("rcp") ? -Of(1)
+                                : Of(1) - Of(2);
+  case OpClass::Transcendental:
+    return N.Op->named("sqrt")    ? Of(1) / 2
+           : N.Op->named("rsqrt") ? -Of(1) / 2
+                                  : 0;
+  case OpClass::Shift:
+    return Of(1) + (N.Op->named("shl") ? Shift() : -Shift());
+  case OpClass::Logic:
+    return N.Op->named("and") ? std::min(Of(1), Of(2)) : std::max(Of(1), Of(2));
+  case OpClass::MinMax:
+  case OpClass::Select:
+    // A literal is often the answer for a special case.
+    return Flow.constantOperand(N, 1)   ? Of(2)
+           : Flow.constantOperand(N, 2) ? Of(1)
+                                        : std::max(Of(1), Of(2));
+  case OpClass::SpecialRegister:
+    return 4;
+  case OpClass::Tensor:
+    return 3;
+  default:
+    return IsFloat ? -1 : N.resultBits() == 1 ? 0 : 7;
+  }
+}
+
+std::vector<float> magnitudesOf(const Dataflow &Flow) {
+  std::vector<float> Sizes(Flow.Nodes.size(), Zero);
+  // The second sweep knows what one round of a loop adds.
+  for (int Sweep = 0; Sweep < 2; ++Sweep)
+    for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+      float Size = Zero;
+      if (const auto Real = measured(*N.I, Measure::Magnitude)) {
+        Sizes[Index] = std::clamp<float>(*Real, Zero, -Zero);
+        continue;
+      }
+      if (N.Op)
+        Size = guessMagnitude(Flow, N, Sizes);
+      for (const Dataflow::Edge &Input : N.Inputs) {
+        if (!N.isPhi())
+          break;
+        const Dataflow::Node &From = Flow.Nodes[Input.Node];
+        const bool Grows =
+            Input.Node > Index && !measured(*From.I, Measure::Magnitude) &&
+            (From.is(OpClass::Add) || From.is(OpClass::MultiplyAdd));
+        Size = std::max(Size, Sizes[Input.Node] + (Grows ? 2 : 0));
+      }
+      Sizes[Index] = holdsFloat(Flow, N) ? std::clamp(Size, Zero, -Zero)
+                                         : std::clamp(Size, 0.0F, 14.0F);
+    }
+  return Sizes;
+}
+
+} // namespace sdc

@@ -1,0 +1,25 @@
+// Follows a flip of each bit of each result to its likely end, by rules of
+// thumb. The model learns how far to trust them.
+#ifndef SDCOPT_PASSES_SURVIVAL_H
+#define SDCOPT_PASSES_SURVIVAL_H
+
+#include "passes/Memory.h"
+
+namespace sdc {
+
+/// The chances for a flip of one bit of a result, chosen evenly.
+struct Fate {
+  /// It reaches the output; ends in a crash or a hang; or fails a bounds test,
+  /// so that work is skipped.
+  float Output = 0, Symptom = 0, Skip = 0;
+  /// log2 of how far its relative error shrinks on the way to the output.
+  float Shrinking = 0;
+};
+
+/// One entry for each node. Magnitudes are log2 of the results' usual sizes.
+std::vector<Fate> fatesOf(const Dataflow &Flow, llvm::ArrayRef<Access> Accesses,
+                          llvm::ArrayRef<float> Magnitudes);
+
+} // namespace sdc
+
+#endif
