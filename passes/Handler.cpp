@@ -7,7 +7,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
-using sdcopt_runtime_v1::Mailbox;
+using namespace sdcopt_runtime_v1;
 
 namespace sdc {
 
@@ -15,51 +15,81 @@ static constexpr StringLiteral AssertDeclaration =
     ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, "
     ".param .b64 d, .param .b64 e);";
 
-static_assert(offsetof(Mailbox, State) == 4 && offsetof(Mailbox, Block) == 8 &&
-              offsetof(Mailbox, Thread) == 20 &&
-              offsetof(Mailbox, Multiprocessor) == 32 &&
-              offsetof(Mailbox, Line) == 36 && offsetof(Mailbox, Text) == 40);
+static_assert(offsetof(Mailbox, Burst) == 4 && offsetof(Mailbox, Taken) == 8 &&
+              offsetof(Mailbox, Continue) == 12 &&
+              offsetof(Mailbox, Failures) == 128 &&
+              offsetof(Mailbox, Claimed) == 136 &&
+              offsetof(Mailbox, Places) == 256 && MailboxPlaces == 8);
+static_assert(sizeof(Place) == 4064 && offsetof(Place, Block) == 4 &&
+              offsetof(Place, Thread) == 16 &&
+              offsetof(Place, Multiprocessor) == 28 &&
+              offsetof(Place, Line) == 32 && offsetof(Place, Text) == 36);
 
-// The first thread to fail fills the mailbox. All then wait for the host to end
-// the process. Without a mailbox, or after ten seconds, a failed assertion
-// prints the same facts and stops the kernel. The function must seem able to
-// return: ptxas 13.0 gives one that cannot a size that nvdisasm rejects.
+// `text` is the address of a name, and then a line. A name is the last burst in
+// which it was reported, and then the text for a place.
+//
+// Each access to the mailbox crosses the bus, so one lane counts for all that
+// fail with it. The first to fail in a kernel and a burst also fills a place,
+// if one is free. All then return, or wait for the host to end the process.
+// Without a mailbox, or after ten seconds, one thread's failed assertion prints
+// the same facts and stops the kernel.
+//
+// A kernel needs at least the handler's registers. Without `membar.cta`, ptxas
+// would read all the special registers first, and so need six more.
 static constexpr StringLiteral Definition =
     R"(
 .func )" SDCOPT_HANDLER_SYMBOL
     R"((.param .align 8 .b8 text[16], .param .b64 box)
 {
-	.reg .pred %p, %first;
-	.reg .b32 %word, %zeros, %line;
-	.reg .b64 %box, %text, %file, %from, %to, %start, %now, %message;
+	.reg .pred %p;
+	.reg .b32 %word, %lanes, %burst, %number, %expected, %zeros, %line;
+	.reg .b64 %box, %text, %count, %place, %file, %from, %to, %start, %now, %message;
 	ld.param.u64 %text, [text];
 	ld.param.u32 %line, [text+8];
-	setp.eq.u64 %p, %text, 0;
-	@%p bra DONE;
 	ld.param.u64 %box, [box];
 	setp.eq.u64 %p, %box, 0;
 	@%p bra PRINT;
-	atom.global.exch.b32 %word, [__sdcopt_claimed], 1;
+	activemask.b32 %lanes;
+	mov.u32 %word, %lanemask_lt;
+	and.b32 %word, %word, %lanes;
 	setp.ne.u32 %p, %word, 0;
 	@%p bra WAIT;
-	atom.global.cas.b32 %word, [%box+4], 0, 1;
-	setp.ne.u32 %p, %word, 0;
+	popc.b32 %word, %lanes;
+	cvt.u64.u32 %count, %word;
+	red.global.add.u64 [%box+128], %count;
+	membar.sys;
+	ld.volatile.global.u32 %burst, [%box+4];
+	atom.global.max.u32 %word, [%text], %burst;
+	setp.ge.u32 %p, %word, %burst;
 	@%p bra WAIT;
-	mov.u32 %word, %ctaid.x; st.volatile.global.u32 [%box+8], %word;
-	mov.u32 %word, %ctaid.y; st.volatile.global.u32 [%box+12], %word;
-	mov.u32 %word, %ctaid.z; st.volatile.global.u32 [%box+16], %word;
-	mov.u32 %word, %tid.x; st.volatile.global.u32 [%box+20], %word;
-	mov.u32 %word, %tid.y; st.volatile.global.u32 [%box+24], %word;
-	mov.u32 %word, %tid.z; st.volatile.global.u32 [%box+28], %word;
-	mov.u32 %word, %smid; st.volatile.global.u32 [%box+32], %word;
-	st.volatile.global.u32 [%box+36], %line;
+	ld.volatile.global.u32 %expected, [%box+136];
+CLAIM:
+	ld.volatile.global.u32 %word, [%box+8];
+	sub.u32 %word, %expected, %word;
+	setp.ge.s32 %p, %word, 8;
+	@%p bra WAIT;
+	add.u32 %number, %expected, 1;
+	atom.global.cas.b32 %word, [%box+136], %expected, %number;
+	setp.ne.u32 %p, %word, %expected;
+	mov.u32 %expected, %word;
+	@%p bra CLAIM;
+	and.b32 %word, %expected, 7;
+	mad.wide.u32 %place, %word, 4064, %box;
+	mov.u32 %word, %ctaid.x; st.volatile.global.u32 [%place+260], %word; membar.cta;
+	mov.u32 %word, %ctaid.y; st.volatile.global.u32 [%place+264], %word; membar.cta;
+	mov.u32 %word, %ctaid.z; st.volatile.global.u32 [%place+268], %word; membar.cta;
+	mov.u32 %word, %tid.x; st.volatile.global.u32 [%place+272], %word; membar.cta;
+	mov.u32 %word, %tid.y; st.volatile.global.u32 [%place+276], %word; membar.cta;
+	mov.u32 %word, %tid.z; st.volatile.global.u32 [%place+280], %word; membar.cta;
+	mov.u32 %word, %smid; st.volatile.global.u32 [%place+284], %word; membar.cta;
+	st.volatile.global.u32 [%place+288], %line;
 	mov.u64 %from, %text;
-	mov.u64 %to, %box;
+	mov.u64 %to, %place;
 	mov.u32 %zeros, 0;
 COPY:
 	.pragma "nounroll";
-	ld.global.u8 %word, [%from];
-	st.volatile.global.u8 [%to+40], %word;
+	ld.global.u8 %word, [%from+4];
+	st.volatile.global.u8 [%to+292], %word;
 	add.u64 %from, %from, 1;
 	add.u64 %to, %to, 1;
 	setp.eq.u32 %p, %word, 0;
@@ -67,16 +97,24 @@ COPY:
 	setp.lt.u32 %p, %zeros, 2;
 	@%p bra COPY;
 	membar.sys;
-	st.volatile.global.u32 [%box+4], 2;
+	st.volatile.global.u32 [%place+256], %number;
+	membar.sys;
 WAIT:
 	mov.u64 %start, %globaltimer;
 SLEEP:
-	nanosleep.u32 100000;
+	ld.volatile.global.u32 %word, [%box+12];
+	setp.ne.u32 %p, %word, 0;
+	@%p bra DONE;
+	nanosleep.u32 1000000;
 	mov.u64 %now, %globaltimer;
 	sub.u64 %now, %now, %start;
 	setp.lt.u64 %p, %now, 10000000000;
 	@%p bra SLEEP;
 PRINT:
+	atom.global.exch.b32 %word, [__sdcopt_printed], 1;
+	setp.ne.u32 %p, %word, 0;
+	@%p exit;
+	add.u64 %text, %text, 4;
 	mov.u64 %file, %text;
 FIND:
 	.pragma "nounroll";
@@ -106,7 +144,7 @@ static std::string stringVariable(const Twine &Name, const std::string &Text) {
   std::string Bytes;
   for (const unsigned char C : Text)
     Bytes += utostr(C) + ",";
-  return (".global .align 1 .b8 " + Name + "[" + Twine(Text.size() + 1) +
+  return (".global .align 4 .b8 " + Name + "[" + Twine(Text.size() + 1) +
           "] = {" + Bytes + "0};")
       .str();
 }
@@ -123,7 +161,7 @@ Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
       ptx::appendModuleText(M, ptx::PrologueMetadata, Line);
     for (const std::string &Text :
          {Options.DeclaresAssert ? "" : AssertDeclaration.str(),
-          {".global .align 4 .b32 __sdcopt_claimed;"},
+          {".global .align 4 .b32 __sdcopt_printed;"},
           stringVariable("__sdcopt_message",
                          "sdcopt: silent data corruption detected"),
           Definition.str()})
@@ -137,14 +175,14 @@ Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
 
 std::string Handler::addName(StringRef Kernel) {
   constexpr size_t FileBytes = 1024;
-  constexpr size_t KernelBytes =
-      sdcopt_runtime_v1::MailboxTextBytes - FileBytes - 2;
+  constexpr size_t KernelBytes = PlaceTextBytes - FileBytes - 2;
   std::string Variable = "__sdcopt_name_" + utostr(Names++);
   ptx::appendModuleText(
       M, ptx::PrologueMetadata,
       stringVariable(
           Variable,
-          Kernel.take_front(KernelBytes).str() + '\0' +
+          std::string(sizeof(Mailbox::Burst), '\0') +
+              Kernel.take_front(KernelBytes).str() + '\0' +
               StringRef(Options.SourceName).take_back(FileBytes).str()));
   return Variable;
 }

@@ -3,21 +3,19 @@
 #ifndef SDCOPT_RUNTIME_ARMING_H
 #define SDCOPT_RUNTIME_ARMING_H
 
+#include "runtime/Api.h"
 #include "runtime/Driver.h"
-#include "runtime/Watcher.h"
 
 #include <cuda_runtime_api.h>
 
 namespace sdcopt_runtime_v1 {
 
 struct Arming {
-  /// The kernels and modules that have been dealt with, well or badly.
+  /// The kernels that have been dealt with, well or badly.
   Table Seen;
   /// The host function behind whatever a launch has named, in every context.
   Table Symbols;
-  /// The device address of each context's mailbox. A context has its own, since
-  /// a reset undoes whatever that context mapped for the others.
-  Table Mailboxes;
+  /// For loading the driver.
   sys::Mutex Turn;
 };
 
@@ -26,11 +24,39 @@ SDCOPT_FUNCTION Arming &arming() {
   return Only;
 }
 
+/// Asked in advance: with a kernel waiting, a driver call may never return.
+SDCOPT_FUNCTION Gpu describeDevice() {
+  Gpu Device = {};
+  if (driver().GetDevice(&Device.Ordinal)) {
+    Device.Ordinal = -1;
+    return Device;
+  }
+  if (driver().GetName(Device.Name, sizeof Device.Name - 1, Device.Ordinal))
+    *Device.Name = 0;
+  if (driver().GetPciAddress(Device.Pci, sizeof Device.Pci - 1, Device.Ordinal))
+    *Device.Pci = 0;
+  makePrintable(Device.Name);
+  unsigned char Bytes[16];
+  if (driver().GetUuid(Bytes, Device.Ordinal))
+    return Device;
+  // As nvidia-smi prints it.
+  char *End = Device.Uuid;
+  for (int At = 0; At < 16; ++At) {
+    const bool Dash = At >= 4 && At <= 10 && At % 2 == 0;
+    End += __builtin_snprintf(End, 8, "%s%02x",
+                              Dash ? "-"
+                              : At ? ""
+                                   : "GPU-",
+                              Bytes[At]);
+  }
+  return Device;
+}
+
 SDCOPT_FUNCTION const void *mailboxOf(ContextId Context) {
-  const void *Address = arming().Mailboxes.find(nullptr, Context);
+  const void *Address = shared().Armed.find(nullptr, Context);
   if (Address)
     return Address;
-  Mailbox *Box = openMailbox();
+  Mailbox *Box = openMailbox(describeDevice());
   if (!Box ||
       armingFailed(
           "cuMemHostRegister",
@@ -38,7 +64,7 @@ SDCOPT_FUNCTION const void *mailboxOf(ContextId Context) {
       armingFailed("cuMemHostGetDevicePointer",
                    driver().GetDeviceAddress(&Address, Box, 0)))
     return nullptr;
-  arming().Mailboxes.add(nullptr, Context, Address);
+  shared().Armed.add(nullptr, Context, Address);
   return Address;
 }
 
@@ -72,7 +98,7 @@ SDCOPT_FUNCTION void armModule(void *Module, ContextId Context) {
   if (!Address)
     return;
   writeToDevice(Variable, static_cast<void *>(&Address), sizeof Address);
-  if (!watcher().Wanted.SelfTest)
+  if (!shared().Wanted.SelfTest)
     return;
   const unsigned Wrong = 1;
   if (char *Words = findVariable(Module, SDCOPT_WORDS_SYMBOL))
@@ -85,12 +111,13 @@ SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function) {
     return;
   void *Module = nullptr;
   if (!armingFailed("cuFuncGetModule", driver().GetModule(&Module, Function))) {
-    sys::lock(&arming().Turn);
-    if (!arming().Seen.find(Module, Context)) {
+    Shared &State = shared();
+    sys::lock(&State.ArmingTurn);
+    if (!State.Armed.find(Module, Context)) {
       armModule(Module, Context);
-      arming().Seen.add(Module, Context, Module);
+      State.Armed.add(Module, Context, Module);
     }
-    sys::unlock(&arming().Turn);
+    sys::unlock(&State.ArmingTurn);
   }
   arming().Seen.add(Kernel, Context, Kernel);
 }
@@ -130,6 +157,7 @@ SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol) {
 }
 
 SDCOPT_FUNCTION void armNewKernel(const void *Kernel) {
+  exportApi();
   const int ErrorBefore = *sys::errorNumber();
   if (const void *Symbol = hostFunctionOf(Kernel))
     armHostFunction(Kernel, Symbol);

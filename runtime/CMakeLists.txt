@@ -1,6 +1,7 @@
 # Each header follows those that it includes.
 set(Headers
-  Mailbox.h System.h Table.h Settings.h Messages.h Watcher.h Driver.h Arming.h Launches.h)
+  Mailbox.h System.h Table.h Messages.h Settings.h Shared.h Reports.h Watcher.h Api.h
+  Driver.h Arming.h Launches.h)
 set(Joined ${CMAKE_CURRENT_BINARY_DIR}/HostRuntime.txt)
 add_custom_command(OUTPUT ${Joined}
   COMMAND ${CMAKE_COMMAND} -E cat ${Headers} > ${Joined}
@@ -11,3 +12,7 @@ add_custom_command(OUTPUT ${Joined}
 sdc_library(sdc_runtime SOURCES Check.cpp Text.cpp)
 target_include_directories(sdc_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 sdc_embed(sdc_runtime ${Joined} HostRuntime)
+
+add_library(sdc_api SHARED Library.cpp)
+target_link_libraries(sdc_api PRIVATE sdc_options)
+set_target_properties(sdc_api PROPERTIES OUTPUT_NAME sdcopt)

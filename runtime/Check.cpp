@@ -4,8 +4,11 @@
 
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 #include <cuda.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -13,13 +16,26 @@ namespace sdcopt_runtime_v1 {
 
 static constexpr bool equal(int Ours, int Theirs) { return Ours == Theirs; }
 
-static_assert(sizeof(Mailbox) == 4096);
+static_assert(sizeof(Mailbox) % 4096 == 0);
 static_assert(sizeof(sys::Mutex) >= sizeof(pthread_mutex_t));
 static_assert(sizeof(sys::SignalSet) == sizeof(sigset_t));
 static_assert(sizeof(sys::Image) == sizeof(Dl_info));
+static_assert(sizeof(sys::Segment) == sizeof(Elf64_Phdr));
+static_assert(offsetof(sys::Segment, Address) == offsetof(Elf64_Phdr, p_vaddr));
+static_assert(offsetof(sys::Segment, Bytes) == offsetof(Elf64_Phdr, p_memsz));
+static_assert(offsetof(sys::LoadedImage, SegmentCount) ==
+              offsetof(dl_phdr_info, dlpi_phnum));
+static_assert(sizeof(sys::Instant) == sizeof(timespec));
+static_assert(sizeof(sys::Date) == sizeof(tm));
 static_assert(sizeof(char *) == sizeof(CUdeviceptr));
 
 static_assert(equal(sys::Interrupted, EINTR));
+static_assert(equal(sys::CreateOrAppend,
+                    O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+static_assert(equal(sys::WallClock, CLOCK_REALTIME));
+static_assert(equal(sys::LoadedSegment, PT_LOAD));
+static_assert(equal(sys::NoteSegment, PT_NOTE));
+static_assert(equal(sys::Writable, PF_W));
 static_assert(equal(sys::ReadAndWrite, PROT_READ | PROT_WRITE));
 static_assert(equal(sys::PrivateAndAnonymous, MAP_PRIVATE | MAP_ANONYMOUS));
 static_assert(equal(sys::SetMask, SIG_SETMASK));

@@ -9,6 +9,11 @@
 // clang-format off
 #define SDCOPT_DRIVER_CALLS(Row)                                               \
   Row(GetContextId, cuCtxGetId, (void *, ContextId *))                         \
+  Row(GetDevice, cuCtxGetDevice, (int *))                                      \
+  Row(GetName, cuDeviceGetName, (char *, int, int))                            \
+  /* Not _v2, which names a MIG instance in place of the board. */             \
+  Row(GetUuid, cuDeviceGetUuid, (unsigned char *, int))                        \
+  Row(GetPciAddress, cuDeviceGetPCIBusId, (char *, int, int))                  \
   Row(SwapCaptureMode, cuThreadExchangeStreamCaptureMode, (int *))             \
   Row(GetModule, cuFuncGetModule, (void **, void *))                           \
   Row(GetGlobal, cuModuleGetGlobal_v2,                                         \

@@ -13,21 +13,41 @@
 
 namespace sdcopt_runtime_v1 {
 
-enum { MailboxMagic = 0x53444331, MailboxTextBytes = 4056 };
-enum MailboxState { MailboxEmpty, MailboxClaimed, MailboxFull };
+enum { MailboxMagic = 0x53444331, MailboxPlaces = 8, PlaceTextBytes = 4028 };
 
-/// One page of mapped host memory. The first failing thread claims it, fills
-/// it, and waits for the host to end the process.
-struct Mailbox {
-  unsigned Magic;
-  unsigned State;
+/// Where one check failed.
+struct Place {
+  /// Counts the mailbox's places from 1. It is written last.
+  unsigned Number;
   unsigned Block[3];
   unsigned Thread[3];
   unsigned Multiprocessor;
   /// In the source file, or 0 if it is unknown.
   unsigned Line;
   /// The demangled kernel, a zero, the source file, a zero.
-  char Text[MailboxTextBytes];
+  char Text[PlaceTextBytes];
+};
+
+/// Mapped host memory. The device's atomics are not atomic for the host, so the
+/// two write to different cache lines.
+struct Mailbox {
+  // The host writes these.
+  unsigned Magic;
+  /// Each kernel fills one place until the host changes this. It starts at 1.
+  unsigned Burst;
+  /// The number of places that the host has read.
+  unsigned Taken;
+  /// If this is 0, a failing thread waits for the host to end the process.
+  unsigned Continue;
+  char RestOfHostLine[112];
+
+  // The device writes these.
+  long long Failures;
+  /// The number of places that it has begun to fill.
+  unsigned Claimed;
+  char RestOfDeviceLine[116];
+  /// A ring.
+  Place Places[MailboxPlaces];
 };
 
 } // namespace sdcopt_runtime_v1

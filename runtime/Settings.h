@@ -1,33 +1,124 @@
-// The environment variables that a hardened program obeys.
+// What a hardened program takes from its environment. It is read once, since
+// the program may be changing its variables when a report is due.
 #ifndef SDCOPT_RUNTIME_SETTINGS_H
 #define SDCOPT_RUNTIME_SETTINGS_H
 
-#include "runtime/System.h"
+#include "runtime/Messages.h"
 
 namespace sdcopt_runtime_v1 {
 
-enum { DefaultExitCode = 86 };
+enum { DefaultExitCode = 86, NoRank = -1 };
 
 struct Settings {
   int ExitCode;
+  int Rank;
   bool SelfTest;
+  bool Continue;
+  char Host[256];
+  /// An absolute path, or empty.
+  Message Log;
 };
 
-/// The variable's value, if it is a whole number from 1 to Most.
-SDCOPT_FUNCTION int readNumber(const char *Variable, int Most, int Otherwise) {
+/// Empty if it is not set.
+SDCOPT_FUNCTION const char *readText(const char *Variable) {
   const char *Text = sys::environment(Variable);
-  if (!Text)
-    return Otherwise;
-  char *End = nullptr;
-  const long Value = sys::parseNumber(Text, &End, 10);
-  return *End || Value < 1 || Value > Most ? Otherwise
-                                           : static_cast<int>(Value);
+  return Text ? Text : "";
 }
 
-SDCOPT_FUNCTION Settings readSettings() {
-  const Settings Read = {readNumber("SDC_EXIT_CODE", 255, DefaultExitCode),
-                         readNumber("SDC_SELFTEST", 1, 0) == 1};
-  return Read;
+/// The variable's value if it is a whole number, or else -1.
+SDCOPT_FUNCTION int readNumber(const char *Variable) {
+  const char *Text = readText(Variable);
+  char *End = nullptr;
+  const long Value = sys::parseNumber(Text, &End, 10);
+  return !*Text || *End || Value >> 31 ? -1 : static_cast<int>(Value);
+}
+
+SDCOPT_FUNCTION void ignoreVariable(const char *Variable, const char *Allowed) {
+  if (*readText(Variable))
+    SDCOPT_WARN("ignoring %s=%.100s: it must be %s\n", Variable,
+                readText(Variable), Allowed);
+}
+
+SDCOPT_FUNCTION int readRank() {
+  // The innermost launcher first: srun may start mpirun, and either torchrun.
+  static const char *const Variables[] = {"RANK",
+                                          "OMPI_COMM_WORLD_RANK",
+                                          "MV2_COMM_WORLD_RANK",
+                                          "PMI_RANK",
+                                          "PMIX_RANK",
+                                          "PALS_RANKID",
+                                          "FLUX_TASK_RANK",
+                                          "SLURM_PROCID",
+                                          nullptr};
+  int Rank = NoRank;
+  for (int At = 0; Variables[At] && Rank == NoRank; ++At)
+    Rank = readNumber(Variables[At]);
+  return Rank;
+}
+
+/// Adds what the `%` at Pattern stands for, and gives the length of that code,
+/// or 0 if it stands for nothing.
+SDCOPT_FUNCTION int expandCode(const char *Pattern, Settings &Into) {
+  if (Pattern[1] == 'p') {
+    Into.Log.add("%d", sys::processId());
+    return 2;
+  }
+  if (Pattern[1] == 'h' || Pattern[1] == '%') {
+    Into.Log.add("%s", Pattern[1] == 'h' ? Into.Host : "%");
+    return 2;
+  }
+  const char *End = __builtin_strchr(Pattern, '}');
+  if (Pattern[1] != 'q' || Pattern[2] != '{' || !End)
+    return 0;
+  const int Length = static_cast<int>(End + 1 - Pattern);
+  Message Name = {};
+  Name.add("%.*s", Length - 4, Pattern + 3);
+  const char *Value = sys::environment(Name.Text);
+  if (!Value)
+    return 0;
+  Into.Log.add("%s", Value);
+  return Length;
+}
+
+SDCOPT_FUNCTION void readLogPath(Settings &Into) {
+  for (const char *At = readText("SDC_LOG"); *At;) {
+    const int Length = *At == '%' ? expandCode(At, Into) : 0;
+    if (!Length && *At == '%')
+      SDCOPT_WARN("SDC_LOG: cannot expand the start of \"%.100s\", so it stays "
+                  "in the name; use %%p, %%h, %%%%, or %%q{VAR} with VAR set\n",
+                  At);
+    if (!Length)
+      Into.Log.add("%c", *At++);
+    At += Length;
+  }
+  // The program may change its folder before the first report.
+  Message Whole = {};
+  if (Into.Log.Size && *Into.Log.Text != '/' &&
+      sys::workingFolder(Whole.Text, Message::Room)) {
+    Whole.Size = __builtin_strlen(Whole.Text);
+    Whole.add("/%s", Into.Log.Text);
+    Into.Log = Whole;
+  }
+}
+
+SDCOPT_FUNCTION void readSettings(Settings &Into) {
+  Into.ExitCode = readNumber("SDC_EXIT_CODE");
+  if (Into.ExitCode < 1 || Into.ExitCode > 255) {
+    ignoreVariable("SDC_EXIT_CODE", "from 1 to 255");
+    Into.ExitCode = DefaultExitCode;
+  }
+  Into.SelfTest = readNumber("SDC_SELFTEST") == 1;
+  if (!Into.SelfTest && readNumber("SDC_SELFTEST") != 0)
+    ignoreVariable("SDC_SELFTEST", "0 or 1");
+  Into.Continue = !__builtin_strcmp(readText("SDC_ON_ERROR"), "continue");
+  if (!Into.Continue &&
+      __builtin_strcmp(readText("SDC_ON_ERROR"), "abort") != 0)
+    ignoreVariable("SDC_ON_ERROR", "abort or continue");
+  Into.Rank = readRank();
+  sys::hostName(Into.Host, sizeof Into.Host - 1);
+  makePrintable(Into.Host);
+  Into.Log.Size = 0;
+  readLogPath(Into);
 }
 
 } // namespace sdcopt_runtime_v1

@@ -17,6 +17,11 @@
 #define SDCOPT_FUNCTION                                                        \
   inline __attribute__((visibility("hidden"), SDCOPT_UNOPTIMISED))
 
+/// For what another thread, or the device, writes or reads.
+#define SDCOPT_LOAD(Variable) __atomic_load_n(&(Variable), __ATOMIC_SEQ_CST)
+#define SDCOPT_STORE(Variable, Value)                                          \
+  __atomic_store_n(&(Variable), Value, __ATOMIC_SEQ_CST)
+
 #define SDCOPT_LIBC(Name) __asm__(#Name) __attribute__((visibility("default")))
 /// Before glibc 2.34 these live in libdl and libpthread, which CUDA loads but
 /// the user's link line need not name.
@@ -29,6 +34,12 @@ namespace sys {
 enum {
   Interrupted = 4,
   StandardError = 2,
+  // Without waiting for a pipe's reader, and closed by exec.
+  CreateOrAppend = 02006101,
+  WallClock = 0,
+  LoadedSegment = 1,
+  NoteSegment = 4,
+  Writable = 2,
   ReadAndWrite = 0x3,
   PrivateAndAnonymous = 0x22,
   SetMask = 2,
@@ -47,14 +58,42 @@ struct Image {
   const char *File;
   void *Opaque[3];
 };
+struct Segment {
+  unsigned Type, Flags;
+  unsigned long Offset, Address, Physical, FileBytes, Bytes, Alignment;
+};
+struct LoadedImage {
+  unsigned long Base;
+  const char *File;
+  const Segment *Segments;
+  unsigned short SegmentCount;
+};
+struct Instant {
+  long Seconds, Nanoseconds;
+};
+struct Date {
+  long Opaque[7];
+};
 
 int *errorNumber() SDCOPT_LIBC(__errno_location);
+char *describeError(int) SDCOPT_LIBC(strerror);
 char *environment(const char *) SDCOPT_LIBC(getenv);
 long parseNumber(const char *, char **, int) SDCOPT_LIBC(strtol);
+int hostName(char *, unsigned long) SDCOPT_LIBC(gethostname);
+char *workingFolder(char *, unsigned long) SDCOPT_LIBC(getcwd);
+int readClock(int, Instant *) SDCOPT_LIBC(clock_gettime);
+Date *dateOf(const long *, Date *) SDCOPT_LIBC(gmtime_r);
+unsigned long formatDate(char *, unsigned long, const char *, const Date *)
+    SDCOPT_LIBC(strftime);
+int openFile(const char *, int, ...) SDCOPT_LIBC(open);
+int closeFile(int) SDCOPT_LIBC(close);
 long writeBytes(int, const void *, unsigned long) SDCOPT_LIBC(write);
 void *mapMemory(void *, unsigned long, int, int, int, long) SDCOPT_LIBC(mmap);
 int sleepMicroseconds(unsigned) SDCOPT_LIBC(usleep);
 int processId() SDCOPT_LIBC(getpid);
+unsigned long threadId() SDCOPT_LIBC(pthread_self);
+int visitImages(int (*)(LoadedImage *, unsigned long, void *), void *)
+    SDCOPT_LIBC(dl_iterate_phdr);
 int callAtExit(void (*)()) SDCOPT_LIBC(atexit);
 void exitNow(int) SDCOPT_LIBC(_exit);
 int lock(Mutex *) SDCOPT_LIBC(pthread_mutex_lock);

@@ -1,109 +1,185 @@
-// The mailboxes, and the thread that ends the process when one is filled.
+// The thread that watches the mailboxes. It alone reports, so reports never
+// mix, and no signal that a write raises can reach the program.
 #ifndef SDCOPT_RUNTIME_WATCHER_H
 #define SDCOPT_RUNTIME_WATCHER_H
 
-#include "runtime/Messages.h"
-#include "runtime/Settings.h"
+#include "runtime/Reports.h"
 
 namespace sdcopt_runtime_v1 {
 
-enum { PollMicroseconds = 1000, PollsForDetails = 2000 };
-
-/// Mapped by us and never unmapped, so that it stays readable whatever becomes
-/// of the context. Only the mailbox is shown to the device.
-struct WatchedPage {
-  Mailbox Box;
-  WatchedPage *Next;
+enum {
+  PollMicroseconds = 1000,
+  PollsForQuiet = 100,
+  PollsBetweenCounts = 1000,
+  PollsForPlace = 2000,
+  // The device's threads wait for ten seconds, and must not outlast the
+  // process.
+  PollsToEnd = 5000,
+  PollsForWatcher = 10000
 };
 
-struct Watcher {
-  WatchedPage *Pages;
-  Settings Wanted;
-  /// The process that runs the thread, or 0 before it has started.
-  int Owner;
-  bool Reporting;
-};
-
-SDCOPT_FUNCTION Watcher &watcher() {
-  static Watcher Only;
-  return Only;
+/// Sleeps and gives true, unless Left has run out.
+SDCOPT_FUNCTION bool keepWaiting(int &Left) {
+  if (Left <= 0)
+    return false;
+  --Left;
+  sys::sleepMicroseconds(PollMicroseconds);
+  return true;
 }
 
-SDCOPT_FUNCTION unsigned stateOf(const Mailbox &Box) {
-  return __atomic_load_n(&Box.State, __ATOMIC_ACQUIRE);
-}
-
-SDCOPT_FUNCTION void reportAndExit(const Mailbox &Box) {
-  // An exiting thread that comes second must not outrun the report.
-  while (__atomic_exchange_n(&watcher().Reporting, true, __ATOMIC_ACQUIRE))
-    sys::sleepMicroseconds(PollMicroseconds);
-  for (int Poll = 0; Poll < PollsForDetails && stateOf(Box) != MailboxFull;
-       ++Poll)
-    sys::sleepMicroseconds(PollMicroseconds);
-  printDetection(Box, stateOf(Box) == MailboxFull, watcher().Wanted.SelfTest);
-  sys::exitNow(watcher().Wanted.ExitCode);
-}
-
-SDCOPT_FUNCTION void pollMailboxes() {
-  const WatchedPage *Page = __atomic_load_n(&watcher().Pages, __ATOMIC_ACQUIRE);
-  for (; Page; Page = Page->Next)
-    if (stateOf(Page->Box) != MailboxEmpty)
-      reportAndExit(Page->Box);
-}
-
-SDCOPT_FUNCTION void *pollForever(void *) {
-  for (;;) {
-    pollMailboxes();
-    sys::sleepMicroseconds(PollMicroseconds);
-  }
-}
-
-SDCOPT_FUNCTION void pollAtExit() {
-  // The driver keeps pinned pages out of a forked child.
-  if (sys::processId() == watcher().Owner)
-    pollMailboxes();
-}
-
-/// Keeps dlclose from unmapping the code that the thread runs.
-SDCOPT_FUNCTION void pinThisLibrary() {
-  sys::Image Self;
-  if (sys::findImage(reinterpret_cast<void *>(&pollForever), &Self))
-    sys::openLibrary(Self.File,
-                     sys::BindLazily | sys::OnlyIfLoaded | sys::NeverUnload);
-}
-
-SDCOPT_FUNCTION bool startWatching() {
-  watcher().Wanted = readSettings();
-  pinThisLibrary();
-  // The thread inherits the mask, and so takes none of the program's signals.
+/// The thread inherits the mask, and so takes none of the program's signals.
+SDCOPT_FUNCTION int startQuietThread(void *(*Run)(void *)) {
   sys::SignalSet All, Before;
   sys::fillSignalSet(&All);
   sys::maskSignals(sys::SetMask, &All, &Before);
   unsigned long Thread = 0;
-  const int Status = sys::startThread(&Thread, nullptr, pollForever, nullptr);
+  const int Status = sys::startThread(&Thread, nullptr, Run, nullptr);
   sys::maskSignals(sys::SetMask, &Before, nullptr);
-  if (armingFailed("pthread_create", Status))
+  return Status;
+}
+
+/// Ends the process even if the callback, stderr or the log hangs.
+SDCOPT_FUNCTION void *endInTime(void *) {
+  sys::sleepMicroseconds(PollsToEnd * PollMicroseconds);
+  sys::exitNow(shared().Wanted.ExitCode);
+  return nullptr;
+}
+
+SDCOPT_FUNCTION bool hasUnreadPlace(const Mailbox &Box) {
+  return static_cast<int>(SDCOPT_LOAD(Box.Claimed) - SDCOPT_LOAD(Box.Taken)) >
+         0;
+}
+
+SDCOPT_FUNCTION void takePlace(Watched &From) {
+  const Place &Next = From.Box.Places[From.Box.Taken % MailboxPlaces];
+  const unsigned Number = From.Box.Taken + 1;
+  int Left = PollsForPlace;
+  while (SDCOPT_LOAD(Next.Number) != Number && keepWaiting(Left)) {
+  }
+  reportDetection(*From.Device,
+                  SDCOPT_LOAD(Next.Number) == Number ? &Next : nullptr);
+  SDCOPT_STORE(From.Box.Taken, Number);
+}
+
+SDCOPT_FUNCTION void attendTo(Watched &From) {
+  Shared &State = shared();
+  Mailbox &Box = From.Box;
+  sys::lock(&State.Turn);
+  if (!State.Continue && !State.Ending) {
+    SDCOPT_STORE(State.Ending, true);
+    startQuietThread(endInTime);
+  }
+  sys::unlock(&State.Turn);
+
+  // A launch in which many threads fail should give one report.
+  long long Count = SDCOPT_LOAD(Box.Failures);
+  for (int Left = PollsForQuiet;
+       keepWaiting(Left) && Count != SDCOPT_LOAD(Box.Failures);)
+    Count = SDCOPT_LOAD(Box.Failures);
+  // In this order, a failure that is not counted here fills a place of its own.
+  if (!State.Ending)
+    SDCOPT_STORE(Box.Burst, Box.Burst + 1);
+  Count = SDCOPT_LOAD(Box.Failures);
+
+  // The device counts before it claims, and the end must not come in between.
+  if (State.Ending)
+    takePlace(From);
+  for (int Most = MailboxPlaces; Most && hasUnreadPlace(Box); --Most)
+    takePlace(From);
+  if (!State.Ending)
+    SDCOPT_STORE(From.Settled, Count);
+}
+
+SDCOPT_FUNCTION void *watch(void *) {
+  Shared &State = shared();
+  SDCOPT_STORE(State.Watcher, sys::threadId());
+  for (unsigned Poll = 1;; ++Poll) {
+    const bool AtEnd = SDCOPT_LOAD(State.Stage) == Exiting;
+    for (Watched *At = SDCOPT_LOAD(State.Mailboxes); At; At = At->Next)
+      if (SDCOPT_LOAD(At->Box.Failures) != At->Settled ||
+          hasUnreadPlace(At->Box))
+        attendTo(*At);
+    if (AtEnd || State.Ending || Poll % PollsBetweenCounts == 0)
+      reportCounts(AtEnd || State.Ending);
+    if (State.Ending)
+      sys::exitNow(State.Wanted.ExitCode);
+    if (AtEnd)
+      SDCOPT_STORE(State.Stage, ReadyToExit);
+    sys::sleepMicroseconds(PollMicroseconds);
+  }
+}
+
+/// How long the calling thread may wait for the watcher.
+SDCOPT_FUNCTION int patience() {
+  return mailboxes() && SDCOPT_LOAD(shared().Watcher) != sys::threadId()
+             ? PollsForWatcher
+             : 0;
+}
+
+/// Waits until the checks that have failed by now are reported, and counts
+/// them. If they end the process, it does not return.
+SDCOPT_FUNCTION long long awaitReports() {
+  long long Sum = 0;
+  int Left = patience();
+  for (const Watched *At = mailboxes(); At; At = At->Next) {
+    const long long Count = SDCOPT_LOAD(At->Box.Failures);
+    const unsigned Claimed = SDCOPT_LOAD(At->Box.Claimed);
+    while ((SDCOPT_LOAD(At->Settled) < Count ||
+            static_cast<int>(Claimed - SDCOPT_LOAD(At->Box.Taken)) > 0) &&
+           keepWaiting(Left)) {
+    }
+    Sum += Count;
+  }
+  return Sum;
+}
+
+SDCOPT_FUNCTION void reportAtExit() {
+  SDCOPT_STORE(shared().Stage, Exiting);
+  int Left = 0;
+  for (const Watched *At = mailboxes(); At; At = At->Next)
+    if (SDCOPT_LOAD(At->Box.Failures))
+      Left = patience();
+  while (SDCOPT_LOAD(shared().Stage) != ReadyToExit && keepWaiting(Left)) {
+  }
+}
+
+SDCOPT_FUNCTION bool startWatching() {
+  readSettings(shared().Wanted);
+  if (armingFailed("pthread_create", startQuietThread(watch)))
     return false;
-  watcher().Owner = sys::processId();
-  sys::callAtExit(pollAtExit);
+  SDCOPT_STORE(shared().Owner, sys::processId());
+  sys::callAtExit(reportAtExit);
   return true;
 }
 
-/// A new, watched mailbox, or null. Callers take turns.
-SDCOPT_FUNCTION Mailbox *openMailbox() {
-  if (!watcher().Owner && !startWatching())
+/// A new, watched mailbox, or null. The caller holds ArmingTurn.
+SDCOPT_FUNCTION Mailbox *openMailbox(const Gpu &Device) {
+  Shared &State = shared();
+  if (!State.Owner && !startWatching())
     return nullptr;
-  void *Memory = sys::mapMemory(nullptr, sizeof(WatchedPage), sys::ReadAndWrite,
+  void *Memory = sys::mapMemory(nullptr, sizeof(Watched), sys::ReadAndWrite,
                                 sys::PrivateAndAnonymous, -1, 0);
   if (reinterpret_cast<long>(Memory) == -1) {
     armingFailed("mmap", *sys::errorNumber());
     return nullptr;
   }
-  WatchedPage *Page = static_cast<WatchedPage *>(Memory);
-  Page->Box.Magic = MailboxMagic;
-  Page->Next = watcher().Pages;
-  __atomic_store_n(&watcher().Pages, Page, __ATOMIC_RELEASE);
-  return &Page->Box;
+  Watched *Added = static_cast<Watched *>(Memory);
+  Added->Box.Magic = MailboxMagic;
+  Added->Box.Burst = 1;
+  Added->Own = Device;
+  Added->Device = &Added->Own;
+  for (const Watched *At = mailboxes(); At; At = At->Next)
+    if (At->Device->Ordinal == Device.Ordinal)
+      Added->Device = At->Device;
+
+  sys::lock(&State.Turn);
+  if (!State.Chosen)
+    State.Continue = State.Wanted.Continue;
+  Added->Box.Continue = State.Continue;
+  Added->Next = State.Mailboxes;
+  SDCOPT_STORE(State.Mailboxes, Added);
+  sys::unlock(&State.Turn);
+  return &Added->Box;
 }
 
 } // namespace sdcopt_runtime_v1

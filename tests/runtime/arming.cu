@@ -9,6 +9,10 @@
 // ONCE:      before: 1 thread
 // ONCE-NEXT: mock: cuFuncGetModule
 // ONCE-NEXT: mock: cuModuleGetGlobal
+// ONCE-NEXT: mock: cuCtxGetDevice
+// ONCE-NEXT: mock: cuDeviceGetName
+// ONCE-NEXT: mock: cuDeviceGetPCIBusId
+// ONCE-NEXT: mock: cuDeviceGetUuid
 // ONCE-NEXT: mock: cuMemHostRegister
 // ONCE-NEXT: mock: cuMemHostGetDevicePointer
 // ONCE-NEXT: mock: cuStreamCreate
@@ -32,7 +36,7 @@
 // REPORT-NEXT: thread: (17,0,0)
 // REPORT-NEXT: SM: 5
 // REPORT-NOT:  detected
-// REPORT:      status 86
+// REPORT:      {{^}}status 86
 //
 // Returning from main at once, before the thread has looked, loses nothing.
 // RUN: for i in $(seq 20); do \
@@ -42,7 +46,7 @@
 // RUN: run MOCK_FAULT=stall ./arming | FileCheck %s --check-prefix=STALL
 // STALL:      silent data corruption detected
 // STALL-NEXT: the device stopped before it said where
-// STALL-NEXT: status 86
+// STALL:      {{^}}status 86
 //
 // RUN: run MOCK_FAULT=wait SDC_EXIT_CODE=42 ./arming | grep -x 'status 42'
 // RUN: for code in 0 256 -1 7x ''; do \

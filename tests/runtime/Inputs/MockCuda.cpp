@@ -2,9 +2,11 @@
 // that plays the error handler. Built as libcuda.so.1, it serves as both.
 //
 //   MOCK_TRACE=1      print each step of arming
-//   MOCK_FAULT=wait   every launch fails a check, and waits as the handler does
+//   MOCK_FAULT=wait   a thread of every launch fails, and waits if it must
 //   MOCK_FAULT=leave  the same, but the launch returns at once
-//   MOCK_FAULT=stall  the handler claims the mailbox and gets no further
+//   MOCK_FAULT=stall  the handler claims a place and gets no further
+//   MOCK_LAUNCH=N     only the Nth launch has that fault
+//   MOCK_KERNEL=TEXT  the kernel's name, which then comes with a line
 //   MOCK_PLAIN=1      no module is hardened
 //   MOCK_FAIL=NAME    that driver call fails
 #include "runtime/Mailbox.h"
@@ -17,9 +19,9 @@
 #include <cuda_runtime_api.h>
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
 #include <unistd.h>
+#include <utility>
 
 using namespace sdcopt_runtime_v1;
 
@@ -28,6 +30,7 @@ namespace {
 struct Variables {
   Mailbox *Box;
   unsigned Words[2];
+  unsigned LastBurst;
 };
 struct Module {
   std::map<unsigned long long, Variables> InContext;
@@ -39,10 +42,13 @@ struct Kernel {
 struct Device {
   std::mutex Turn;
   std::map<const void *, Kernel *> Kernels;
-  std::set<void *> Mapped;
-  std::atomic<unsigned long long> Context = 1;
+  std::map<void *, unsigned long long> MappedIn;
+  /// Of each of the two GPUs.
+  std::atomic<unsigned long long> Contexts[2] = {1, 2};
+  std::atomic<long> Launches = 0;
   std::atomic<bool> Capturing = false;
   const void *InGraph = nullptr;
+  long long ThreadsInGraph = 1;
   bool Ran = false;
 };
 
@@ -54,7 +60,10 @@ Device &device() {
 thread_local bool HasContext;
 thread_local cudaError_t LastError;
 thread_local CUstreamCaptureMode CaptureMode;
-thread_local dim3 PushedGrid;
+thread_local dim3 PushedGrid, PushedBlock;
+thread_local int Current;
+
+unsigned long long context() { return device().Contexts[Current]; }
 
 bool isSet(const char *Variable, const char *Value) {
   const char *Text = std::getenv(Variable);
@@ -79,42 +88,72 @@ CUresult enter(const char *Call) {
 
 Variables &variablesOf(Module *Owner) {
   const std::lock_guard<std::mutex> Lock(device().Turn);
-  return Owner->InContext[device().Context];
+  return Owner->InContext[context()];
 }
 
-void failCheck(Mailbox *Box) {
-  if (!Box) {
+bool hasFault() {
+  if (!std::getenv("MOCK_FAULT"))
+    return false;
+  const char *Only = std::getenv("MOCK_LAUNCH");
+  return !Only || std::strtol(Only, nullptr, 10) == ++device().Launches;
+}
+
+void fill(Place &Free, unsigned Number) {
+  const char *Name = std::getenv("MOCK_KERNEL");
+  const std::string Text =
+      std::string(Name ? Name : "scale(int*, int)") + '\0' + "launches.cu";
+  Text.copy(Free.Text, sizeof Free.Text);
+  Free.Block[0] = 1;
+  Free.Thread[0] = 17;
+  Free.Multiprocessor = 5;
+  Free.Line = Name ? 42 : 0;
+  __atomic_store_n(&Free.Number, Number, __ATOMIC_SEQ_CST);
+}
+
+void runHandler(Variables &Own, Mailbox &Box) {
+  const std::lock_guard<std::mutex> Lock(device().Turn);
+  require(Box.Magic == MailboxMagic, "the mailbox has its magic");
+  require(device().MappedIn[&Box] == context(),
+          "this context has mapped the mailbox");
+  __atomic_add_fetch(&Box.Failures, 1, __ATOMIC_SEQ_CST);
+  const unsigned Burst = __atomic_load_n(&Box.Burst, __ATOMIC_SEQ_CST);
+  if (std::exchange(Own.LastBurst, Burst) >= Burst ||
+      Box.Claimed - __atomic_load_n(&Box.Taken, __ATOMIC_SEQ_CST) >=
+          MailboxPlaces)
+    return;
+  const unsigned Number = __atomic_add_fetch(&Box.Claimed, 1, __ATOMIC_SEQ_CST);
+  if (!isSet("MOCK_FAULT", "stall"))
+    fill(Box.Places[(Number - 1) % MailboxPlaces], Number);
+}
+
+void failChecks(Variables &Own, long long Threads) {
+  if (!Own.Box) {
     std::fputs("mock: trap\n", stderr);
     return;
   }
-  require(Box->Magic == MailboxMagic, "the mailbox has its magic");
-  require(device().Mapped.count(Box), "this context has mapped the mailbox");
-  if (__sync_bool_compare_and_swap(&Box->State, MailboxEmpty, MailboxClaimed) &&
-      !isSet("MOCK_FAULT", "stall")) {
-    const char Text[] = "scale(int*, int)\0launches.cu";
-    std::memcpy(Box->Text, Text, sizeof Text);
-    Box->Block[0] = 1;
-    Box->Thread[0] = 17;
-    Box->Multiprocessor = 5;
-    __atomic_store_n(&Box->State, MailboxFull, __ATOMIC_RELEASE);
-  }
-  if (!isSet("MOCK_FAULT", "leave"))
+  for (; Threads; --Threads)
+    runHandler(Own, *Own.Box);
+  if (!isSet("MOCK_FAULT", "leave") &&
+      !__atomic_load_n(&Own.Box->Continue, __ATOMIC_SEQ_CST))
     sleep(10);
 }
 
-cudaError_t launch(const void *Name, dim3 Grid) {
+cudaError_t launch(const void *Name, long long Threads) {
   HasContext = true;
   require(CaptureMode == CU_STREAM_CAPTURE_MODE_GLOBAL,
           "the capture mode is restored");
-  if (Grid.x == 0)
+  if (Threads == 0)
     return LastError = cudaErrorInvalidConfiguration;
   if (device().Capturing) {
     device().InGraph = Name;
+    device().ThreadsInGraph = Threads;
     return cudaSuccess;
   }
-  const Variables &Own = variablesOf(device().Kernels.at(Name)->Owner);
-  if (Own.Words[0] != Own.Words[1] || std::getenv("MOCK_FAULT"))
-    failCheck(Own.Box);
+  Variables &Own = variablesOf(device().Kernels.at(Name)->Owner);
+  if (Own.Words[0] != Own.Words[1])
+    failChecks(Own, Threads);
+  else if (hasFault())
+    failChecks(Own, 1);
   __atomic_store_n(&device().Ran, true, __ATOMIC_RELAXED);
   return cudaSuccess;
 }
@@ -125,8 +164,26 @@ cudaError_t launch(const void *Name, dim3 Grid) {
 extern "C" {
 
 CUresult cuCtxGetId(CUcontext, unsigned long long *Id) {
-  *Id = device().Context;
+  *Id = context();
   return HasContext ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+CUresult cuCtxGetDevice(CUdevice *Ordinal) {
+  *Ordinal = Current;
+  return enter("cuCtxGetDevice");
+}
+CUresult cuDeviceGetName(char *Name, int Bytes, CUdevice) {
+  std::snprintf(Name, Bytes, "Mock GPU");
+  return enter("cuDeviceGetName");
+}
+CUresult cuDeviceGetPCIBusId(char *Address, int Bytes, CUdevice Ordinal) {
+  std::snprintf(Address, Bytes, "0000:1%d:00.0", Ordinal);
+  return enter("cuDeviceGetPCIBusId");
+}
+#undef cuDeviceGetUuid
+CUresult cuDeviceGetUuid(CUuuid *Uuid, CUdevice Ordinal) {
+  for (int At = 0; At < 16; ++At)
+    Uuid->bytes[At] = static_cast<char>(0xf0 * Ordinal + At);
+  return enter("cuDeviceGetUuid");
 }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
   std::swap(*Mode, CaptureMode);
@@ -149,7 +206,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *, CUmodule Owner,
   return enter("cuModuleGetGlobal");
 }
 CUresult cuMemHostRegister(void *Page, size_t, unsigned) {
-  device().Mapped.insert(Page);
+  const std::lock_guard<std::mutex> Lock(device().Turn);
+  device().MappedIn[Page] = context();
   return enter("cuMemHostRegister");
 }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *Address, void *Page, unsigned) {
@@ -181,12 +239,14 @@ void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 void __cudaInitModule() {}
 
-unsigned __cudaPushCallConfiguration(dim3 Grid) {
+unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block) {
   PushedGrid = Grid;
+  PushedBlock = Block;
   return 0;
 }
-cudaError_t __cudaPopCallConfiguration(dim3 *Grid) {
+cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block) {
   *Grid = PushedGrid;
+  *Block = PushedBlock;
   return cudaSuccess;
 }
 
@@ -205,14 +265,14 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Symbol) {
 }
 
 #define MOCK_LAUNCH(Name)                                                      \
-  cudaError_t Name(const void *What, dim3 Grid, dim3, void **, size_t,         \
+  cudaError_t Name(const void *What, dim3 Grid, dim3 Block, void **, size_t,   \
                    cudaStream_t) {                                             \
-    return launch(What, Grid);                                                 \
+    return launch(What, Grid.x * Block.x);                                     \
   }
 #define MOCK_LAUNCH_WITH_CONFIG(Name)                                          \
   cudaError_t Name(const cudaLaunchConfig_t *Config, const void *What,         \
                    void **) {                                                  \
-    return launch(What, Config->gridDim);                                      \
+    return launch(What, Config->gridDim.x * Config->blockDim.x);               \
   }
 MOCK_LAUNCH(__cudaLaunchKernel)
 MOCK_LAUNCH(__cudaLaunchKernel_ptsz)
@@ -238,16 +298,18 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *, cudaGraph_t,
   return cudaSuccess;
 }
 cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t) {
-  return launch(device().InGraph, 1);
+  return launch(device().InGraph, device().ThreadsInGraph);
 }
 cudaError_t cudaDeviceReset() {
-  ++device().Context;
-  device().Mapped.clear();
+  device().Contexts[Current] += 2;
   HasContext = false;
   return cudaSuccess;
 }
 // What launches.cu would read back if its kernel had run.
-cudaError_t cudaMemcpy(void *To, const void *, size_t Bytes, cudaMemcpyKind) {
+cudaError_t cudaMemcpy(void *To, const void *, size_t Bytes,
+                       cudaMemcpyKind Kind) {
+  if (Kind != cudaMemcpyDeviceToHost)
+    return cudaSuccess;
   for (size_t At = 0; device().Ran && At < Bytes / sizeof(int); ++At)
     static_cast<int *>(To)[At] = static_cast<int>(At) * 3 + 1;
   return cudaSuccess;
@@ -257,7 +319,13 @@ cudaError_t cudaGetLastError() {
   LastError = cudaSuccess;
   return Last;
 }
-cudaError_t cudaSetDevice(int) { return LastError = cudaErrorInvalidDevice; }
+cudaError_t cudaSetDevice(int Ordinal) {
+  if (Ordinal != 0 && Ordinal != 1)
+    return LastError = cudaErrorInvalidDevice;
+  Current = Ordinal;
+  return cudaSuccess;
+}
+const char *cudaGetErrorString(cudaError_t) { return "an error of the mock"; }
 cudaError_t cudaMalloc(void **, size_t) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 cudaError_t cudaStreamCreate(cudaStream_t *) { return cudaSuccess; }

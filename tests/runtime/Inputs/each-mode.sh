@@ -14,7 +14,12 @@
 # CAUGHT-NEXT: block: ({{[01]}},0,0)
 # CAUGHT-NEXT: thread: ({{[0-9]+}},0,0)
 # CAUGHT-NEXT: SM: {{[0-9]+}}
-# CAUGHT-NEXT: status 86
+# CAUGHT-NEXT: GPU: 0, {{.+}}, GPU-{{[-0-9a-f]+}}, PCI {{[:.0-9A-Fa-f]+$}}
+# CAUGHT-NEXT: host: {{.+}}, pid {{[0-9]+}}
+# CAUGHT-NEXT: time: {{[-0-9]+T[:.0-9]+}}Z
+# CAUGHT-NEXT: count: {{[1-9][0-9]*}} failed
+# CAUGHT-NEXT: action: ending with status 86
+# CAUGHT:      {{^}}status 86
 
 check() {
   { SDC_SELFTEST=$2 "$program" "$mode" 2>&1; echo "status $?"; } |
