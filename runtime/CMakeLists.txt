@@ -15,4 +15,5 @@ sdc_embed(sdc_runtime ${Joined} HostRuntime)
 
 add_library(sdc_api SHARED Library.cpp)
 target_link_libraries(sdc_api PRIVATE sdc_options)
-set_target_properties(sdc_api PROPERTIES OUTPUT_NAME sdcopt)
+set_target_properties(sdc_api PROPERTIES OUTPUT_NAME sdcopt EXPORT_NAME api)
+install(TARGETS sdc_api EXPORT sdcopt LIBRARY DESTINATION lib INCLUDES DESTINATION include)

@@ -77,6 +77,32 @@ SDCOPT_WRAP_USE(cudaGraphExecKernelNodeSetParams,
                  const cudaKernelNodeParams *Launch),
                 (Graph, Node, Launch), Launch ? Launch->func : nullptr)
 
+// The calls for any kind of node came with CUDA 12.2, and changed in 13.
+#define SDCOPT_KERNEL_IN(Any)                                                  \
+  (Any && Any->type == cudaGraphNodeTypeKernel ? Any->kernel.func : nullptr)
+#ifdef SDCOPT_ADD_NODE_TAKES_EDGES
+SDCOPT_WRAP_USE(cudaGraphAddNode,
+                (cudaGraphNode_t * Node, cudaGraph_t Graph,
+                 const cudaGraphNode_t *Needs, const cudaGraphEdgeData *Edges,
+                 size_t Count, cudaGraphNodeParams *Any),
+                (Node, Graph, Needs, Edges, Count, Any), SDCOPT_KERNEL_IN(Any))
+#elif defined SDCOPT_HAS_ADD_NODE
+SDCOPT_WRAP_USE(cudaGraphAddNode,
+                (cudaGraphNode_t * Node, cudaGraph_t Graph,
+                 const cudaGraphNode_t *Needs, size_t Count,
+                 cudaGraphNodeParams *Any),
+                (Node, Graph, Needs, Count, Any), SDCOPT_KERNEL_IN(Any))
+#endif
+#ifdef SDCOPT_HAS_ADD_NODE
+SDCOPT_WRAP_USE(cudaGraphNodeSetParams,
+                (cudaGraphNode_t Node, cudaGraphNodeParams *Any), (Node, Any),
+                SDCOPT_KERNEL_IN(Any))
+SDCOPT_WRAP_USE(cudaGraphExecNodeSetParams,
+                (cudaGraphExec_t Graph, cudaGraphNode_t Node,
+                 cudaGraphNodeParams *Any),
+                (Graph, Node, Any), SDCOPT_KERNEL_IN(Any))
+#endif
+
 // NOLINTEND(readability-identifier-naming)
 // NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier)
 

@@ -34,6 +34,12 @@ std::string hostRuntimeText(std::string_view Unit) {
   // The macro that chose the default stream went with the preprocessing.
   if (Unit.find(" cudaLaunchKernel_ptsz(") != std::string_view::npos)
     Text += "#define SDCOPT_PER_THREAD_STREAM\n";
+  // So did the one that gives CUDA's version.
+  if (const size_t At = Unit.find(" cudaGraphAddNode("); At != Unit.npos) {
+    Text += "#define SDCOPT_HAS_ADD_NODE\n";
+    if (Unit.find("cudaGraphEdgeData", At) < Unit.find(';', At))
+      Text += "#define SDCOPT_ADD_NODE_TAKES_EDGES\n";
+  }
   std::istringstream Lines(reinterpret_cast<const char *>(Headers));
   // What the headers include is there already: each other, and CUDA's own.
   for (std::string Line; std::getline(Lines, Line);)

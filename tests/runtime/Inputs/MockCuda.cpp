@@ -297,6 +297,14 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *, cudaGraph_t,
   device().InGraph = Launch->func;
   return cudaSuccess;
 }
+#if CUDART_VERSION >= 13000
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *, cudaGraph_t,
+                             const cudaGraphNode_t *, const cudaGraphEdgeData *,
+                             size_t, cudaGraphNodeParams *Any) {
+  device().InGraph = Any->kernel.func;
+  return cudaSuccess;
+}
+#endif
 cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t) {
   return launch(device().InGraph, device().ThreadsInGraph);
 }

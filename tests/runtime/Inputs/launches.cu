@@ -68,6 +68,22 @@ static void asGraphNode() {
   launchGraph(Graph);
 }
 
+#if CUDART_VERSION >= 13000
+static void asAnyNode() {
+  cudaGraph_t Graph = nullptr;
+  cudaGraphNode_t Node = nullptr;
+  cudaGraphNodeParams Any = {};
+  Any.type = cudaGraphNodeTypeKernel;
+  Any.kernel.func = Symbol;
+  Any.kernel.gridDim = dim3(Blocks);
+  Any.kernel.blockDim = dim3(Threads);
+  Any.kernel.kernelParams = Values;
+  cudaGraphCreate(&Graph, 0);
+  cudaGraphAddNode(&Node, Graph, nullptr, nullptr, 0, &Any);
+  launchGraph(Graph);
+}
+#endif
+
 static void afterReset() {
   // An empty grid arms the module, but runs no check that could fail.
   scale<<<0, Threads>>>(Out, Factor);
@@ -99,11 +115,15 @@ static void withErrorPending() {
 static const struct {
   const char *Name;
   void (*Launch)();
-} Modes[] = {{"chevrons", byChevrons}, {"symbol", bySymbol},
-             {"handle", byHandle},     {"cooperative", cooperatively},
-             {"config", withConfig},   {"capture", byCapture},
-             {"node", asGraphNode},    {"reset", afterReset},
-             {"threads", fromThreads}, {"pending", withErrorPending}};
+} Modes[] = {
+#if CUDART_VERSION >= 13000
+    {"any-node", asAnyNode},
+#endif
+    {"chevrons", byChevrons}, {"symbol", bySymbol},
+    {"handle", byHandle},     {"cooperative", cooperatively},
+    {"config", withConfig},   {"capture", byCapture},
+    {"node", asGraphNode},    {"reset", afterReset},
+    {"threads", fromThreads}, {"pending", withErrorPending}};
 
 int main(int WordCount, char **Words) {
   for (const auto &Mode : Modes) {
