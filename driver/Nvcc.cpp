@@ -49,7 +49,9 @@ static std::string besideItsProfile(const std::string &Path) {
 static Expected<Captured> dryRun(const std::string &Path,
                                  const CommandLine &Line,
                                  const NvccWords &Words) {
-  Command Probe{{Path, "--dryrun"}, {{ProbeVariable, "1"}}};
+  // A ccache that poses as nvcc would store an old object as this run's result.
+  Command Probe{{Path, "--dryrun"},
+                {{ProbeVariable, "1"}, {"CCACHE_DISABLE", "1"}}};
   append_range(Probe.Arguments, Line.NvccArguments);
   // Even a dry run appends its timings to the user's table.
   if (Words.has({"time"}))
