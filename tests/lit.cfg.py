@@ -4,6 +4,7 @@
 import ctypes
 import os
 import shutil
+import subprocess
 
 import lit.formats
 
@@ -55,3 +56,10 @@ else:
     lit_config.note("no GPU was found: the tests that need one are skipped")
 if shutil.which("mpirun", path=path):
     config.available_features.add("mpirun")
+
+# scripts/install-deps puts these modules into an environment of its own.
+python = os.path.join(config.build_root, "tools-env", "bin", "python3")
+python = python if os.path.exists(python) else "python3"
+config.substitutions.append(("%{science-python}", python))
+probe = "from importlib.util import find_spec as f; print(*filter(f, ['pandas', 'xgboost']))"
+config.available_features.update(subprocess.check_output([python, "-c", probe], text=True).split())
