@@ -10,53 +10,62 @@ namespace sdc {
 
 using Json = nlohmann::ordered_json;
 
-inline constexpr int MaxJsonDepth = 64;
+llvm::Expected<Json> parseJson(llvm::StringRef Text, const llvm::Twine &File);
+
+/// Without the library's code for it, and without a quotation of the input.
+llvm::StringRef causeOf(const Json::exception &Problem);
 
 /// Parses Text and gives Read's result, an llvm::Expected or llvm::Error. Bad
 /// syntax, a missing key or a wrong type becomes an error that names File.
 template <typename Reader>
 auto readJson(llvm::StringRef Text, const llvm::Twine &File, Reader Read)
     -> decltype(Read(Json())) {
-  struct TooDeep {};
-  const auto LimitDepth = [](int Depth, Json::parse_event_t, Json &) {
-    return Depth <= MaxJsonDepth ? true : throw TooDeep();
-  };
+  SDC_TRY(Document, parseJson(Text, File));
   try {
-    return Read(Json::parse(Text, LimitDepth));
-  } catch (const TooDeep &) {
-    return fail(File + ": JSON nests deeper than " + llvm::Twine(MaxJsonDepth));
+    return Read(std::move(Document));
   } catch (const Json::exception &Problem) {
-    return fail(File + ": " +
-                llvm::StringRef(Problem.what())
-                    .split("] ")
-                    .second.split("; last read")
-                    .first);
+    return fail(File + ": " + causeOf(Problem));
   }
 }
 
 /// Fails unless the document's "version" is the one that this release writes.
-inline llvm::Error requireVersion(const Json &Document, int Version,
-                                  const llvm::Twine &File) {
-  if (Document.at("version") == Version)
-    return llvm::Error::success();
-  return fail(File + ": format version " + Document.at("version").dump() +
-              " is not known to this sdcopt, which reads version " +
-              llvm::Twine(Version));
-}
+llvm::Error requireVersion(const Json &Document, int Version,
+                           const llvm::Twine &File);
 
 /// For a function that lists a record's fields once, as `Visit("key", Field)`.
 inline auto writeTo(Json &J) {
   return [&J](const char *Key, const auto &Field) { J[Key] = Field; };
 }
 
+/// For readers under readJson, which puts the file's name before the message.
+[[noreturn]] void rejectField(const char *Key, const llvm::Twine &Cause);
+
+/// Of Value or each of its members. The library would wrap or truncate others.
+void requireWhole(const Json &Value, const char *Key, uint64_t Largest);
+
+template <typename T>
+concept WholeNumber = std::unsigned_integral<T> && !std::same_as<T, bool>;
+
 inline auto readFrom(const Json &J) {
-  return [&J](const char *Key, auto &Field) { J.at(Key).get_to(Field); };
+  return [&J]<typename T>(const char *Key, T &Field) {
+    const Json &Value = J.at(Key);
+    if constexpr (WholeNumber<T>)
+      requireWhole(Value, Key, std::numeric_limits<T>::max());
+    else if constexpr (requires {
+                         requires WholeNumber<typename T::mapped_type>;
+                       })
+      requireWhole(Value, Key,
+                   std::numeric_limits<typename T::mapped_type>::max());
+    try {
+      Value.get_to(Field);
+    } catch (const Json::type_error &Problem) {
+      rejectField(Key, causeOf(Problem));
+    }
+  };
 }
 
 /// Text that is not UTF-8, as a file name may be, is replaced.
-inline std::string formatJson(const Json &Document) {
-  return Document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string formatJson(const Json &Document);
 
 } // namespace sdc
 
