@@ -70,8 +70,8 @@ static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
 }
 
 static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
-                               const Nvcc &Compiler, Diagnose Tell) {
-  Supervisor Watch;
+                               const Nvcc &Compiler, Supervisor &Watch,
+                               Diagnose Tell) {
   SDC_TRY(Scratch, ScratchFolder::create());
   SDC_TRY(Work,
           Job::create(Scratch.path(), Line.OwnFlags, Compiler.DryRun.Errors));
@@ -80,7 +80,7 @@ static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
   append_range(Run.Arguments, Line.NvccArguments);
 
   SDC_TRY(Status, hardenPtxInputs(Work));
-  if (!Status && !Watch.wasInterrupted()) {
+  if (!Status) {
     Supervisor::LineFilter Filter;
     if (Words.has({"v", "verbose", "dryrun"}))
       Filter = VerboseFilter(Work);
@@ -99,9 +99,9 @@ static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
 }
 
 // nvcc explains a bad command line itself, and CMake reads what it prints then.
-static Expected<int> runRejected(const Command &Plain) {
-  SDC_TRY(Running, Child::start(Plain));
-  if (const int Status = Running.wait())
+static Expected<int> runRejected(const Command &Plain, Supervisor &Watch) {
+  SDC_TRY(Status, Watch.run(Plain, nullptr));
+  if (Status)
     return Status;
   return fail(Plain.Arguments.front() +
               " fails with --dryrun, so its output is NOT protected");
@@ -114,13 +114,15 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
     return becomeCcache(Line);
   SDC_CHECK(validate(Line.Options));
   const NvccWords Words(Line.NvccArguments);
+  Supervisor Watch;
   SDC_TRY(Compiler, findNvcc(Line, Words));
   Command Plain{{Compiler.Path}};
   append_range(Plain.Arguments, Line.NvccArguments);
   if (Compiler.DryRun.Status)
-    return runRejected(Plain);
+    return runRejected(Plain, Watch);
 
   const Plan Steps = Plan::parse(Compiler.DryRun.Errors);
+  Watch.guardOutputs(Steps.outputs());
   if (Line.Options.Protect != Policy::None) {
     SDC_CHECK(refuseUnseenCode(Steps, Words));
     for (const std::string &Warning : warnOfUnseenCode(Steps))
@@ -128,10 +130,10 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
   }
   if (!Steps.count("cicc") && Steps.ptxInputs().empty())
     return onlyPretends(Words)
-               ? become(Plain.Arguments)
-               : runWithoutDeviceCode(Plain, Line, Words, Steps);
+               ? Watch.run(Plain, nullptr)
+               : runWithoutDeviceCode(Plain, Line, Words, Steps, Watch);
   SDC_CHECK(checkReportPath(Line.Options.ReportPath));
-  return runHooked(Line, Words, Compiler, Tell);
+  return runHooked(Line, Words, Compiler, Watch, Tell);
 }
 
 } // namespace sdc::driver

@@ -19,8 +19,7 @@ inline std::string formatDiagnostic(llvm::StringRef Program, Severity Level,
       .str();
 }
 
-/// Returns the exit status, having told each distinct message once. With
-/// nothing to harden, this process becomes nvcc and does not return.
+/// Returns the exit status, having told each distinct message once.
 llvm::Expected<int> compile(const CommandLine &Line, Diagnose Tell);
 
 } // namespace sdc::driver

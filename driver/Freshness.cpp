@@ -1,6 +1,5 @@
 #include "driver/Freshness.h"
 
-#include "driver/Supervisor.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -80,22 +79,18 @@ static Expected<std::string> notesForCcache(const CommandLine &Line) {
 }
 
 Expected<int> runWithoutDeviceCode(const Command &Nvcc, const CommandLine &Line,
-                                   const NvccWords &Words, const Plan &Steps) {
+                                   const NvccWords &Words, const Plan &Steps,
+                                   Supervisor &Watch) {
   std::string Notes;
   if (Words.has({"E", "preprocess"}) && !Steps.Steps.empty())
     SDC_CHECK(notesForCcache(Line).moveInto(Notes));
-  if (Notes.empty() &&
-      (Line.FilesRead.empty() || Steps.DependencyFiles.empty()))
-    return become(Nvcc.Arguments);
-
-  if (is_contained(Steps.DependencyFiles, "-")) {
+  if (!Line.FilesRead.empty() && is_contained(Steps.DependencyFiles, "-")) {
     SDC_TRY(Ran, capture(Nvcc));
     errs() << Ran.Errors;
     outs() << (Ran.Status ? Ran.Output
                           : withPrerequisites(Ran.Output, Line.FilesRead));
     return Ran.Status;
   }
-  Supervisor Watch;
   SDC_TRY(Status, Watch.run(Nvcc, nullptr));
   if (Status)
     return Status;

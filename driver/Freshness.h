@@ -5,8 +5,8 @@
 
 #include "driver/CommandLine.h"
 #include "driver/Plan.h"
+#include "driver/Supervisor.h"
 #include "driver/Words.h"
-#include "support/Process.h"
 
 namespace sdc::driver {
 
@@ -17,11 +17,11 @@ std::string withPrerequisites(llvm::StringRef Rules,
 llvm::Error addToDependencyFiles(const Plan &Steps,
                                  llvm::ArrayRef<std::string> Files);
 
-/// Becomes nvcc, unless what it preprocesses or lists needs adding to.
+/// Runs plain nvcc, and adds to what it preprocesses or lists.
 llvm::Expected<int> runWithoutDeviceCode(const Command &Nvcc,
                                          const CommandLine &Line,
                                          const NvccWords &Words,
-                                         const Plan &Steps);
+                                         const Plan &Steps, Supervisor &Watch);
 
 /// Turns `sdcopt ccache nvcc` into `ccache sdcopt`. Returns only if that fails.
 llvm::Error becomeCcache(const CommandLine &Line);

@@ -116,23 +116,39 @@ Assembly Plan::assemblyOfTarget(StringRef Virtual) const {
   return Found;
 }
 
+/// Empty if it names none.
+static std::string outputOf(const Step &S) {
+  // nvcc asks the host compiler for the name of ar.
+  if (S.Arguments.size() > 1 && S.Arguments.front() == "cr")
+    return S.Arguments[1];
+  for (StringRef Word : S.Arguments)
+    if (S.Tool == "fatbinary" && Word.consume_front("--create="))
+      return Word.str();
+  return S.valueOf("-o");
+}
+
+std::vector<std::string> Plan::outputs() const {
+  std::vector<std::string> Files = DependencyFiles;
+  append_range(Files, map_range(Steps, outputOf));
+  erase_if(Files, [](StringRef File) { return File.empty() || File == "-"; });
+  return Files;
+}
+
 /// The files of device code that some step reads and no earlier step wrote.
 static std::vector<std::string>
 deviceInputs(const Plan &Whole, function_ref<bool(StringRef)> Wanted) {
   std::vector<std::string> Inputs;
   StringSet<> Written;
   for (const Step &S : Whole.Steps) {
-    Written.insert(S.valueOf("-o"));
+    Written.insert(outputOf(S));
     const auto Read = [&](StringRef File) {
       if (Wanted(File) && !Written.contains(File))
         addOnce(Inputs, File);
     };
     Read(assembledFile(S));
-    for (StringRef Word : S.Arguments) {
+    for (const StringRef Word : S.Arguments) {
       if (S.Tool == "nvlink")
         Read(Word);
-      else if (S.Tool == "fatbinary" && Word.consume_front("--create="))
-        Written.insert(Word);
       else if (S.Tool == "fatbinary")
         Read(imageFile(Word));
     }

@@ -52,6 +52,8 @@ struct Plan {
   Assembly assemblyOfTarget(llvm::StringRef Virtual) const;
   Assembly assemblyOfFile(llvm::StringRef Ptx) const;
 
+  /// The files that the steps write, temporary ones among them.
+  std::vector<std::string> outputs() const;
   /// The user's own .ptx files.
   std::vector<std::string> ptxInputs() const;
   /// The user's own .cubin and .fatbin files.

@@ -39,7 +39,26 @@ void Supervisor::claimSignals() const {
     std::signal(Number, SIG_IGN);
 }
 
+/// Nothing for a link or a device, which are not ours to remove.
+static std::optional<sys::TimePoint<>> whenWritten(const std::string &Path) {
+  sys::fs::file_status Status;
+  if (sys::fs::status(Path, Status, /*follow=*/false) ||
+      !sys::fs::is_regular_file(Status))
+    return std::nullopt;
+  return Status.getLastModificationTime();
+}
+
+void Supervisor::guardOutputs(const std::vector<std::string> &Paths) {
+  for (const std::string &Path : Paths)
+    Outputs[Path] = whenWritten(Path);
+}
+
 Supervisor::~Supervisor() {
+  // nvcc's steps write in place, and make takes half of a file for a new one.
+  if (Received)
+    for (const auto &[Path, Before] : Outputs)
+      if (const auto Now = whenWritten(Path); Now && Now != Before)
+        unlink(Path.c_str());
   for (const int Number : Handled)
     std::signal(Number, SIG_DFL);
   if (Received)
@@ -126,6 +145,8 @@ static void relay(int From, std::string &Pending,
 }
 
 Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
+  if (Received)
+    return 128 + Received;
   int Pipe[2] = {-1, -1};
   if (Filter && (pipe2(Pipe, O_CLOEXEC) || fcntl(Pipe[0], F_SETFL, O_NONBLOCK)))
     return fail(Twine("cannot create a pipe: ") + std::strerror(errno));

@@ -4,6 +4,8 @@
 
 #include "support/Process.h"
 
+#include "llvm/Support/Chrono.h"
+
 #include <functional>
 
 namespace sdc::driver {
@@ -20,6 +22,9 @@ public:
   Supervisor &operator=(const Supervisor &) = delete;
   ~Supervisor();
 
+  /// Of these, a signal removes those that have been written since.
+  void guardOutputs(const std::vector<std::string> &Paths);
+
   /// The exit status. With a Filter, standard error goes through it; without,
   /// the command keeps ours, and so its colours.
   llvm::Expected<int> run(Command What, const LineFilter &Filter);
@@ -29,6 +34,7 @@ public:
 private:
   void claimSignals() const;
   std::vector<int> Handled, Ignored;
+  std::map<std::string, std::optional<llvm::sys::TimePoint<>>> Outputs;
 };
 
 /// Replaces this process. Returns only if that fails.
