@@ -1,4 +1,4 @@
-# All that building and testing sdcopt needs, without root; see docs/install.md.
+# All that building and testing sdcopt needs, without root; see docs/builds.md.
 name: sdcopt
 channels:
   - conda-forge
@@ -26,3 +26,6 @@ dependencies:
   - lit
   - make
   - ccache
+  # The compilers and binutils under their usual names.
+  - gxx
+  - binutils

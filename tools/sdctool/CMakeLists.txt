@@ -1,5 +1,5 @@
-add_executable(sdctool BenchCommand.cpp InjectCommands.cpp Main.cpp PtxCommands.cpp ModelCommands.cpp)
-target_link_libraries(sdctool PRIVATE sdc_measure CLI11::CLI11)
-target_sources(sdctool PRIVATE AuditCommand.cpp)
-target_link_libraries(sdctool PRIVATE sdc_driver)
+add_executable(sdctool
+  AuditCommand.cpp BenchCommand.cpp InjectCommands.cpp Main.cpp ModelCommands.cpp
+  PtxCommands.cpp ReportCommand.cpp)
+target_link_libraries(sdctool PRIVATE sdc_driver sdc_measure sdc_report CLI11::CLI11)
 add_dependencies(sdctool sdc_agent)

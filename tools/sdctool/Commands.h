@@ -32,6 +32,7 @@ Subcommand addProfile(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
 Subcommand addEval(CLI::App &App);
 Subcommand addBench(CLI::App &App);
+Subcommand addReport(CLI::App &App);
 
 } // namespace sdc
 

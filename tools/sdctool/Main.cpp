@@ -29,7 +29,7 @@ int main(int Count, char **Arguments) {
   const Subcommand Commands[] = {
       addHarden(App), addLift(App),    addFeatures(App), addInject(App),
       addMerge(App),  addProfile(App), addTrain(App),    addEval(App),
-      addBench(App),  addAudit(App)};
+      addBench(App),  addReport(App),  addAudit(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

@@ -1,0 +1,26 @@
+// One self-contained HTML page, with a section for each kind of input.
+#ifndef SDCOPT_REPORT_PAGE_H
+#define SDCOPT_REPORT_PAGE_H
+
+#include "report/Inputs.h"
+#include "report/Markup.h"
+
+namespace sdc::report {
+
+struct PageOptions {
+  /// Whether to quote the source files that build reports name.
+  bool QuotesSource = true;
+  /// Where those files are now, if they have moved.
+  std::string SourceFolder;
+};
+
+std::string formatPage(const Inputs &From, const PageOptions &Options);
+
+Markup describeDetections(llvm::ArrayRef<LogRecord> Records);
+Markup describeBench(const BenchInput &Bench);
+Markup describeCampaign(const CampaignInput &Input);
+Markup describeBuild(const BuildInput &Build, const PageOptions &Options);
+
+} // namespace sdc::report
+
+#endif
