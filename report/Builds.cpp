@@ -245,12 +245,14 @@ Markup describeBuild(const BuildInput &Build, const PageOptions &Options) {
     const auto IfPredicted = [&](double Value) {
       return F.Decisions.empty() ? std::nullopt : std::optional(Value);
     };
-    Overview.add({Name, F.Source, F.Target, F.Policy,
-                  outOf(F.Protected, F.Instructions),
-                  percent(IfPredicted(F.Predicted.Coverage)),
-                  percent(IfPredicted(F.Predicted.SevereCoverage)),
-                  times(IfPredicted(F.Predicted.Time)),
-                  F.Warnings.empty() ? "" : whole(F.Warnings.size())});
+    Overview.add(
+        {Name,
+         tag("span", {{"title", F.Source}}, sys::path::filename(F.Source)),
+         F.Target, F.Policy, outOf(F.Protected, F.Instructions),
+         percent(IfPredicted(F.Predicted.Coverage)),
+         percent(IfPredicted(F.Predicted.SevereCoverage)),
+         times(IfPredicted(F.Predicted.Time)),
+         F.Warnings.empty() ? "" : whole(F.Warnings.size())});
     Details +=
         fold(tag("b", Name) + " for " + F.Target, describeFunction(F, Files),
              Build.Functions.size() <= MostOpen);

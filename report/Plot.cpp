@@ -28,10 +28,10 @@ namespace {
 struct Axis {
   double Low, High, Step, FromPixel, ToPixel;
 
-  /// Covers Least to Most in at most about six steps of 1, 2 or 5.
+  /// Covers Least to Most in at most eight steps of 1, 2 or 5.
   Axis(double Least, double Most, double FromPixel, double ToPixel)
       : Low(Least), High(Most), FromPixel(FromPixel), ToPixel(ToPixel) {
-    const double Rough = (Most - Least) / 6;
+    const double Rough = (Most - Least) / 8;
     const double Unit = std::pow(10, std::floor(std::log10(Rough)));
     Step = Unit * 10;
     for (const double Factor : {5, 2, 1})
