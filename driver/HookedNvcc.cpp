@@ -64,6 +64,9 @@ static Expected<Command> withPrivateProfile(const Job &Work,
 static Command withoutProfile(const Job &Work, const std::string &Nvcc,
                               const std::string &Hooks) {
   Command Run{{Nvcc, "--dont-use-profile"}, Work.Steps.Variables};
+  // nvcc lists these with quotes added, and inherits them as they are.
+  Run.Environment.erase("NVCC_PREPEND_FLAGS");
+  Run.Environment.erase("NVCC_APPEND_FLAGS");
   const char *Inherited = std::getenv("PATH");
   Run.Environment.try_emplace("PATH", Inherited ? Inherited : "");
   Run.Environment["PATH"].insert(0, Hooks + ":");

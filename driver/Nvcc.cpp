@@ -59,6 +59,14 @@ static Expected<Captured> dryRun(const std::string &Path,
   // A source on standard input must still be there for the real run.
   Probe.Input = open("/dev/null", O_RDONLY | O_CLOEXEC);
   const scope_exit Close([&] { close(Probe.Input); });
+  SDC_TRY(Ran, capture(Probe));
+  // Under --threads, CUDA 12.0 reads the output of steps that it did not run.
+  if (!Ran.Status ||
+      !StringRef(Ran.Errors).contains("Could not open input file"))
+    return Ran;
+  const char *Last = std::getenv("NVCC_APPEND_FLAGS");
+  Probe.Environment["NVCC_APPEND_FLAGS"] =
+      std::string(Last ? Last : "") + " --threads=1";
   return capture(Probe);
 }
 
