@@ -65,6 +65,19 @@ void Dataflow::propagateForward(function_ref<bool(unsigned)> Update) const {
         Again.insert(User.Node);
 }
 
+std::vector<bool>
+Dataflow::dependents(function_ref<bool(unsigned)> IsSource) const {
+  std::vector<bool> Found(Nodes.size());
+  propagateForward([&](unsigned N) {
+    if (Found[N])
+      return false;
+    Found[N] = IsSource(N) ||
+               any_of(Nodes[N].Inputs, [&](Edge In) { return Found[In.Node]; });
+    return static_cast<bool>(Found[N]);
+  });
+  return Found;
+}
+
 static bool isConstant(const Dataflow &Flow, const Dataflow::Node &N) {
   return N.Op && N.Op->NotRepeatable.empty() &&
          N.Op->Class < ptx::OpClass::SpecialRegister &&
@@ -108,8 +121,13 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
     N.IsConstant = isConstant(Flow, N);
   }
   const auto Frequencies = blockFrequencies(F, Loops, Flow);
-  for (Dataflow::Node &N : Flow.Nodes)
+  for (Dataflow::Node &N : Flow.Nodes) {
     N.Executions = Frequencies.lookup(N.I->getParent());
+    if (N.isBranch())
+      for (const BasicBlock *To : successors(N.I))
+        N.RarestWay =
+            std::min(N.RarestWay, Frequencies.lookup(To) / N.Executions);
+  }
   return Flow;
 }
 

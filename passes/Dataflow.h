@@ -28,6 +28,9 @@ struct Dataflow {
     bool IsConstant = false;
     /// A branch that can leave its loop.
     bool EndsLoop = false;
+    /// For a branch: how often its rarest successor runs for each run of its
+    /// own.
+    double RarestWay = 1;
 
     bool isPhi() const { return llvm::isa<llvm::PHINode>(I); }
     bool isBranch() const { return I->isTerminator(); }
@@ -55,6 +58,9 @@ struct Dataflow {
   /// Calls Update on each node, and again on the users of one for which it
   /// returned true, until nothing changes.
   void propagateForward(llvm::function_ref<bool(unsigned)> Update) const;
+  /// For each node, whether it is a source or is computed from one.
+  std::vector<bool>
+  dependents(llvm::function_ref<bool(unsigned)> IsSource) const;
 };
 
 struct DataflowAnalysis : llvm::AnalysisInfoMixin<DataflowAnalysis> {

@@ -149,19 +149,12 @@ private:
   }
 
   void ownAttributes() {
-    std::vector<bool> Varies(Nodes.size());
-    Flow.propagateForward([&](unsigned Index) {
+    const std::vector<bool> Varies = Flow.dependents([&](unsigned Index) {
       const Dataflow::Node &N = Nodes[Index];
-      if (Varies[Index])
-        return false;
-      Varies[Index] =
-          (N.Op && (N.Op->Special == ptx::SpecialKind::PerThread ||
-                    !N.Op->NotRepeatable.empty() || N.has(ptx::Collective))) ||
-          any_of(N.Inputs, [&](const auto &In) { return Varies[In.Node]; });
-      return static_cast<bool>(Varies[Index]);
+      return N.Op && (N.Op->Special == ptx::SpecialKind::PerThread ||
+                      !N.Op->NotRepeatable.empty() || N.has(ptx::Collective));
     });
     for (const auto [Index, N, Row] : enumerate(Nodes, Rows)) {
-
       if (!N.Op || !N.Op->Results)
         continue;
       const unsigned Width = N.resultBits() / N.Op->Results;
@@ -170,6 +163,9 @@ private:
       Row[Feature::Magnitude] = std::round(Magnitudes[Index]);
       Row[Feature::Size] = N.Op->Size;
       Row[Feature::EndsLoop] = steersLoopExit(N);
+      for (const Dataflow::Edge &User : N.Users)
+        Row[Feature::GuardedShare] = std::min<float>(
+            Row[Feature::GuardedShare], std::log2(Nodes[User.Node].RarestWay));
       describeOperands(N, Row);
       Row[Feature::Width] = Width;
       Row[Feature::MemorySpace] =

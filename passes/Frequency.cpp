@@ -10,7 +10,8 @@ using sdc::ptx::OpClass;
 
 namespace sdc {
 
-static constexpr double UsualRounds = 12, Rarest = 1.0 / 256, Commonest = 4096;
+static constexpr double UsualRounds = 12, UsualBlock = 128, Rarest = 1.0 / 256,
+                        Commonest = 4096;
 
 static StringRef metadataName(Measure What) {
   return What == Measure::Executions ? "sdc.executions" : "sdc.magnitude";
@@ -143,12 +144,14 @@ private:
                        (Bound && std::abs(*Bound) > 0x1p15)))
       return Bound < -0x1p15 ? Rarely({".eq", ".na", ".lt", ".le"}, 0.01)
                              : Rarely({".eq", ".na", ".gt", ".ge"}, 0.01);
+    if (!Bound || Test.Inputs.size() != 1 ||
+        !isThreadNumber(Flow.Nodes[Test.Inputs[0].Node]))
+      return std::nullopt;
     // One thread in many does the work that `tid == 0` guards.
-    if (Bound && is_contained({".eq", ".ne"}, Relation) &&
-        Test.Inputs.size() == 1 &&
-        isThreadNumber(Flow.Nodes[Test.Inputs[0].Node]))
+    if (is_contained({".eq", ".ne"}, Relation))
       return Rarely({".eq"}, 1.0 / 16);
-    return std::nullopt;
+    return Rarely({".lt", ".le", ".lo", ".ls"},
+                  std::clamp((*Bound + 1) / UsualBlock, 1.0 / 16, 0.9));
   }
 
   bool isThreadNumber(const Node &N) const {

@@ -28,6 +28,8 @@ struct Chances {
 struct Bits {
   SmallVector<Chances, 1> Of;
   float Shrinking = 32;
+  /// The share of lanes whose value is used, which Of already allows for.
+  float Lanes = 1;
 
   int width() const { return Of.size(); }
   Chances at(int Bit) const {
@@ -85,16 +87,18 @@ private:
     const Node &N = Flow.Nodes[Index];
     const int Width = widthOf(N);
     Bits New{SmallVector<Chances, 1>(Width)};
+    New.Lanes = N.Users.empty();
     for (const bool NextRound : {false, true})
       for (const Dataflow::Edge &User : N.Users) {
         if ((User.Node <= Index) != NextRound)
           continue;
-        const Bits Via = through(Index, User, Width);
+        Bits Via = through(Index, User, Width);
+        gatherLanes(Index, User.Node, Via);
         const Node &To = Flow.Nodes[User.Node];
-        const float Runs =
-            To.isPhi() || To.LoopDepth < N.LoopDepth
-                ? 1
-                : std::sqrt(std::min(To.Executions / N.Executions, 1.0));
+        const float Runs = To.isPhi() || To.LoopDepth < N.LoopDepth
+                               ? 1
+                               : std::min(To.Executions / N.Executions, 1.0);
+        New.Lanes = std::max(New.Lanes, Runs * Via.Lanes);
         New.Shrinking = std::min(New.Shrinking, Via.Shrinking);
         for (const auto [Sum, Its] : zip(New.Of, Via.Of)) {
           const float Stopped = Sum.Symptom + Sum.Skip,
@@ -114,6 +118,34 @@ private:
         Best = New;
     }
     Values[Index] = std::move(New);
+  }
+
+  /// Each step of a warp's reduction halves the lanes whose values matter.
+  void gatherLanes(unsigned From, unsigned User, Bits &Via) const {
+    const Node &N = Flow.Nodes[User];
+    Via.Lanes = Values[User].Lanes;
+    if (!N.named("shfl") || Flow.producerOfOperand(N, 1) != From ||
+        (!N.Op->Syntax.has(".down") && !N.Op->Syntax.has(".bfly")))
+      return;
+    const float Lanes = std::clamp<float>(
+        Flow.constantOperand(N, 2).value_or(0) / 16, Via.Lanes, 1);
+    for (Chances &Bit : Via.Of)
+      Bit.Output =
+          std::min(Bit.Output * Lanes / std::max(Via.Lanes, 1e-6F), 1.0F);
+    Via.Lanes = Lanes;
+  }
+
+  Chances throughBranch(unsigned Condition, const Node &Branch) const {
+    const float Rare = Branch.RarestWay;
+    if (!Branch.EndsLoop)
+      return {0, 0, std::lerp(0.1F, 1.0F, std::min(Rare * 1.5F, 1.0F))};
+    // After its last round, a loop that tests for equality never ends.
+    return testsEquality(Flow.Nodes[Condition]) ? Chances{0, Rare, 1 - Rare}
+                                                : Chances{0, 0, 1};
+  }
+
+  static bool testsEquality(const Node &N) {
+    return N.Op && (N.Op->Syntax.has(".eq") || N.Op->Syntax.has(".ne"));
   }
 
   static Bits build(int Width, function_ref<Chances(int)> Each,
@@ -145,7 +177,7 @@ private:
     const int Words = std::max<int>(N.Op->Results, 1),
               Aligned = Log2_32(std::max(Words * N.Op->Bits / 8, 1U)),
               Range =
-                  isScratch(User) || N.Op->Memory == Space::Constant ? 11 : 16;
+                  isScratch(User) || N.Op->Memory == Space::Constant ? 10 : 16;
     const Chances Wrong =
         N.has(ptx::WritesMemory) ? Chances{1} : replaced(User);
     return build(Width, [&](int Bit) {
@@ -164,9 +196,9 @@ private:
                std::min(std::exp2(Bit - mantissaOf(Width) - 1.0F), 0.3F);
       });
     // A counter that must hit its end exactly runs past it.
-    if (N.Op->Syntax.has(".eq") || N.Op->Syntax.has(".ne"))
+    if (testsEquality(N))
       return build(Width, [&](int Bit) {
-        return !endsLoop(N) ? Chances{Flipped.Output + Flipped.Skip} * 0.4F
+        return !endsLoop(N) ? Chances{Flipped.Output + Flipped.Skip} * 0.2F
                : Bit < 5    ? Chances{0.5F, 0.5F}
                             : Chances{0, 1};
       });
@@ -217,11 +249,11 @@ private:
     const Node &N = Flow.Nodes[User];
     const Bits &Out = Values[User];
     const float Moved = placesMoved(From, User);
-    const float Passes =
-        N.is(OpClass::Select) || N.is(OpClass::MinMax)
-            ? (Flow.constantOperand(N, 1) || Flow.constantOperand(N, 2) ? 0.9F
-                                                                        : 0.55F)
-            : 1;
+    const bool HasLiteral =
+        Flow.constantOperand(N, 1) || Flow.constantOperand(N, 2);
+    const float Passes = N.is(OpClass::Select)   ? (HasLiteral ? 0.9F : 0.8F)
+                         : N.is(OpClass::MinMax) ? (HasLiteral ? 0.9F : 0.55F)
+                                                 : 1;
     const int Own = mantissaOf(Width), Its = mantissaOf(Out.width());
     if (IsFloat[From] && IsFloat[User])
       return build(
@@ -231,7 +263,7 @@ private:
             const float To = std::min(Bit - Own, 2) + Moved + Its +
                              (Bit > Own + 2 && Bit < Width - 1 ? 8 : 0);
             return Out.at(std::clamp<int>(std::lround(To), 0, Its)) *
-                   (Passes * std::exp2(std::min(To, 0.0F)));
+                   (Passes * 0.99F * std::exp2(std::min(To, 0.0F)));
           },
           Out.Shrinking + std::max(-Moved, 0.0F));
     if (N.is(OpClass::Convert) && IsFloat[From] != IsFloat[User])
@@ -253,10 +285,7 @@ private:
                     Bit &
                 1))
             return Chances();
-          return Out.at(Bit + std::lround(Moved)) *
-                 (Passes * (!Mask && N.has(ptx::Masks) && N.is(OpClass::Logic)
-                                ? 0.8F
-                                : 1));
+          return Out.at(Bit + std::lround(Moved)) * Passes;
         },
         Out.Shrinking);
   }
@@ -270,7 +299,7 @@ private:
       return build(Width, [&](int Bit) { return Out.at(Bit); }, Out.Shrinking);
     };
     if (N.isBranch())
-      return Evenly({0, 0, 1});
+      return Evenly(throughBranch(From, N));
     if (N.isPhi() || User.Role == Role::Previous)
       return Into(Values[User.Node]);
     if (User.Role == Role::Handle)

@@ -32,6 +32,7 @@
   X(GlobalAddressDistance, "global_address_distance", Function)                \
   X(SharedAddressDistance, "shared_address_distance", Function)                \
   X(BranchDistance, "branch_distance", Function)                               \
+  X(GuardedShare, "log2_guarded_share", Function)                              \
   X(Users, "users", Propagation)                                               \
   X(SliceSize, "slice_size", Propagation)                                      \
   X(StoresReached, "stores_reached", Propagation)                              \

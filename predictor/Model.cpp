@@ -144,7 +144,22 @@ Expected<Model> Model::train(ArrayRef<Example> Examples,
   BoosterHandle Handle = Result.Booster.get();
   SDC_CHECK(check(XGBoosterSetParam(Handle, "objective", "reg:logistic")));
   SDC_CHECK(check(XGBoosterSetParam(Handle, "base_score", "0.5")));
-  SDC_CHECK(Result.boost(Examples, {120, "4", "0.08", "2"}));
+  // The first trees calibrate the traced chance of an SDC, and the rest correct
+  // them. Given all features at once, trees learn the programs by heart.
+  std::vector<Example> Traced = Examples;
+  for (Example &E : Traced) {
+    const float Chance = E.Features[Feature::SilentChance];
+    E.Features = {};
+    E.Features[Feature::SilentChance] = Chance;
+  }
+  std::string Slopes;
+  for (const Feature F : Result.Columns)
+    Slopes += F == Feature::SilentChance ? ",1" : ",0";
+  Slopes.front() = '(';
+  SDC_CHECK(check(XGBoosterSetParam(Handle, "monotone_constraints",
+                                    (Slopes + ")").c_str())));
+  SDC_CHECK(Result.boost(Traced, {20, "3", "0.3", "10"}));
+  SDC_CHECK(Result.boost(Examples, {70, "4", "0.08", "10"}));
   return Result;
 }
 

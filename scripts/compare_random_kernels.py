@@ -117,7 +117,9 @@ def main() -> None:
                     differing.add(f"k{seed}")
                     print(f"k{seed} differs under {label}")
     silent = sorted(differing - warned)
-    print(f"no alarm; {len(differing)} differ, {len(silent)} without a warning", *silent)
+    print(
+        f"no alarm; {len(differing)} differ, {len(silent)} without a warning", *silent
+    )
     sys.exit(bool(silent))
 
 

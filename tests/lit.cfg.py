@@ -62,4 +62,6 @@ python = os.path.join(config.build_root, "tools-env", "bin", "python3")
 python = python if os.path.exists(python) else "python3"
 config.substitutions.append(("%{science-python}", python))
 probe = "from importlib.util import find_spec as f; print(*filter(f, ['pandas', 'xgboost']))"
-config.available_features.update(subprocess.check_output([python, "-c", probe], text=True).split())
+config.available_features.update(
+    subprocess.check_output([python, "-c", probe], text=True).split()
+)

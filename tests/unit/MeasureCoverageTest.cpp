@@ -11,9 +11,10 @@ namespace {
 Tally tallyOf(unsigned Sdcs, unsigned Detected, uint64_t Executions) {
   Campaign Results{.Launches = {{.Executions = Executions}}};
   for (unsigned N = 0; N < 1000; ++N)
-    Results.Trials.push_back({.Result = N < Sdcs              ? Outcome::Sdc
-                                        : N < Sdcs + Detected ? Outcome::Detected
-                                                              : Outcome::Masked,
+    Results.Trials.push_back({.Result = N < Sdcs ? Outcome::Sdc
+                                        : N < Sdcs + Detected
+                                            ? Outcome::Detected
+                                            : Outcome::Masked,
                               .Error = N % 2});
   return Tally::of(Results);
 }
