@@ -66,6 +66,12 @@ static Error splitOperands(Tokens Words, StringRef File, Instruction &Into) {
                Words[I - 1].Kind != TokenKind::Punctuation) {
       return failAt(File, Words[I - 1].Line,
                     "expected ',' or ';' before '" + Word.Text + "'");
+    } else if (I > 0 && Word.isIdentifier() && !Word.AfterSpace &&
+               (Words[I - 1].is(".") || Words[I - 1].is("%"))) {
+      // Once the register has another name, the two would read as one word.
+      return failAt(File, Word.Line,
+                    "unexpected '" + Words[I - 1].Text + "' before '" +
+                        Word.Text + "'");
     }
   }
   if (!Awaited.empty())
