@@ -96,7 +96,7 @@ struct Scale {
   double Noise;
 };
 
-struct Verdict {
+struct Judgement {
   Events Seen;
   /// The largest relative error among typed elements.
   double Error;
@@ -109,7 +109,7 @@ struct JudgeArguments {
   Control *State;
   /// Faults[Trial + 1] is armed for the next launch.
   const Fault *Faults;
-  Verdict *Verdicts;
+  Judgement *Judgements;
   /// If not null, gets the largest error in each allocation.
   double *Noise;
   /// In host memory, so that it survives a device fault.

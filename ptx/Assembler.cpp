@@ -118,7 +118,7 @@ static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
       Result.Registers[S.Name] = Count;
   if (const Cubin::Section *Constants = Binary.section(".nv.constant3"))
     Result.ConstantBytes = Constants->Size;
-  for (const LineRange &Range : readLineTable(Binary, PtxLines)) {
+  for (const LineRange &Range : readLineTable(Binary, PtxLineTable)) {
     const auto Found = Input.InstructionOnLine.find(Range.Line);
     if (Found == Input.InstructionOnLine.end())
       continue;

@@ -60,8 +60,8 @@ private:
 };
 
 /// The line tables that `-lineinfo` adds: to the PTX, and to the source.
-inline constexpr llvm::StringLiteral PtxLines = ".nv_debug_line_sass",
-                                     SourceLines = ".debug_line";
+inline constexpr llvm::StringLiteral PtxLineTable = ".nv_debug_line_sass",
+                                     SourceLineTable = ".debug_line";
 
 struct LineRange {
   /// The `.text` section, and offsets in it.

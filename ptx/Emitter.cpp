@@ -157,10 +157,13 @@ static Expected<std::vector<std::string>> generateBodies(llvm::Module &M) {
   if (verifyModule(M, &ProblemStream))
     return fail(M.getName() + ": internal error: invalid IR: " + Problems);
 
+  // Otherwise `unreachable` becomes `exit`, and `brx.idx` gains a range test.
+  TargetOptions Options;
+  Options.TrapUnreachable = true;
   // The back end itself prints only moves and branches, whatever the target.
   const std::unique_ptr<TargetMachine> Machine(nvptx().createTargetMachine(
-      M.getTargetTriple(), "sm_75", "+ptx63", {}, std::nullopt, std::nullopt,
-      CodeGenOptLevel::Default));
+      M.getTargetTriple(), "sm_75", "+ptx63", Options, std::nullopt,
+      std::nullopt, CodeGenOptLevel::Default));
   M.setDataLayout(Machine->createDataLayout());
   hideUserNames(M);
   for (llvm::Function &F : M) {

@@ -54,7 +54,7 @@ std::vector<LineRange> readLineTable(const Cubin &Binary, StringRef Table) {
           Hi_32(Begin) >= Binary.Sections.size())
         continue;
       LineRange Range{Hi_32(Begin), Lo_32(Begin), Lo_32(End), Row.Line};
-      if (Table == SourceLines)
+      if (Table == SourceLineTable)
         Lines.getFileNameByIndex(
             Row.File, "",
             DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,

@@ -85,13 +85,13 @@ private:
                         ? Limit->second
                         : *max_element(make_second_range(Run.HangLimits));
     SDC_TRY(Copy, prepare(Call));
-    Expected<std::vector<Verdict>> Verdicts =
+    Expected<std::vector<Judgement>> Judgements =
         rigOf(Call.Context).run(Copy.second, {Planted});
-    if (!Verdicts) {
+    if (!Judgements) {
       // A launch that corrupt data has made invalid fails with an error, too.
       Outcome Symptom = Outcome::Crash;
       handleAllErrors(
-          Verdicts.takeError(),
+          Judgements.takeError(),
           [&](const DeviceFault &Lost) {
             send({{"device_fault",
                    "trial " + std::to_string(Run.Trial) + ": " + Lost.Cause}});
@@ -100,7 +100,7 @@ private:
           [](const ErrorInfoBase &) {});
       endWith(Symptom);
     }
-    const Events &Seen = Verdicts->front().Seen;
+    const Events &Seen = Judgements->front().Seen;
     if (Planted.Thread != NoThread && !Seen.Fired)
       endWith(Outcome::Unreached);
     if (const std::optional<Outcome> Symptom = symptomOf(Seen))

@@ -51,7 +51,7 @@ __device__ void judgeChunk(const JudgeArguments &A, const Chunk &C,
   }
   if (Largest <= Its.Noise)
     return;
-  Verdict &Result = A.Verdicts[A.Trial];
+  Judgement &Result = A.Judgements[A.Trial];
   Result.Differs = 1;
   if (C.Type == ElementType::Unknown)
     Result.DiffersUntyped = 1;
@@ -77,7 +77,7 @@ extern "C" __global__ void judge(JudgeArguments A) {
   if (blockIdx.x != 0 || threadIdx.x != 0)
     return;
   Control &State = *A.State;
-  A.Verdicts[A.Trial].Seen = State.Seen;
+  A.Judgements[A.Trial].Seen = State.Seen;
   State.Seen = {};
   State.Next = A.Faults[A.Trial + 1];
   // A block that was stopped early leaves the grid's barrier half counted.

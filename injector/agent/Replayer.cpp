@@ -153,7 +153,7 @@ Error Replayer::survey(const Launch &Call) {
   return writeFile(Path, R->Kernel->Ptx);
 }
 
-static Outcome outcomeOf(const Verdict &V) {
+static Outcome outcomeOf(const Judgement &V) {
   if (!V.Seen.Fired)
     return Outcome::Unreached;
   return symptomOf(V.Seen).value_or(V.Differs ? Outcome::Sdc : Outcome::Masked);
@@ -180,10 +180,10 @@ Error Replayer::runBatch(Replay &R, size_t Ordinal,
                     .Keep = F.Keep,
                     .Flip = F.Flip});
   }
-  Expected<std::vector<Verdict>> Verdicts = R.Bench->run(R.Patched, Faults);
-  if (!Verdicts)
+  Expected<std::vector<Judgement>> Judgements = R.Bench->run(R.Patched, Faults);
+  if (!Judgements)
     return handleErrors(
-        Verdicts.takeError(), [&](const DeviceFault &Lost) -> Error {
+        Judgements.takeError(), [&](const DeviceFault &Lost) -> Error {
           Trial &Row = Rows[std::min(Lost.Index, Rows.size() - 1)];
           Row.Result = Lost.Stalled ? Outcome::Hang : Outcome::Crash;
           SDC_CHECK(appendToFile(trialsPath(Work.Folder), formatTrial(Row)));
@@ -193,7 +193,7 @@ Error Replayer::runBatch(Replay &R, size_t Ordinal,
         });
 
   std::string Text;
-  for (const auto [Row, Planted, V] : zip(Rows, Faults, *Verdicts)) {
+  for (const auto [Row, Planted, V] : zip(Rows, Faults, *Judgements)) {
     Row.Result = outcomeOf(V);
     if (V.Seen.Fired)
       R.Kernel->describe(V.Seen.Fired - 1, Planted, Row);

@@ -160,14 +160,14 @@ Error Rig::wait(size_t Runs) {
   return Error::success();
 }
 
-Expected<std::vector<Verdict>> Rig::run(CUfunction Code,
-                                        std::vector<Fault> Faults) {
+Expected<std::vector<Judgement>> Rig::run(CUfunction Code,
+                                          std::vector<Fault> Faults) {
   // A launch blocks once the queue is full, where a stall could not be noticed.
   constexpr uint32_t Ahead = 128;
   const uint32_t Runs = Faults.size();
   Faults.emplace_back();
   SDC_CHECK(FaultTable.upload(Faults, Stream));
-  SDC_CHECK(Verdicts.upload(std::vector<Verdict>(Runs), Stream));
+  SDC_CHECK(Judgements.upload(std::vector<Judgement>(Runs), Stream));
   SDC_CHECK(
       State.upload(std::vector{Control{
                        Faults.front(), {}, 0, Counting ? Counts.address() : 0}},
@@ -177,7 +177,7 @@ Expected<std::vector<Verdict>> Rig::run(CUfunction Code,
                            ScaleTable.as<Scale>(),
                            State.as<Control>(),
                            FaultTable.as<Fault>(),
-                           Verdicts.as<Verdict>(),
+                           Judgements.as<Judgement>(),
                            Calibrating ? Noise.as<double>() : nullptr,
                            const_cast<uint32_t *>(Finished),
                            0};
@@ -199,7 +199,7 @@ Expected<std::vector<Verdict>> Rig::run(CUfunction Code,
     return check(Status, "its launch");
   }
   SDC_CHECK(wait(Runs));
-  return Verdicts.download<Verdict>(Runs, Stream);
+  return Judgements.download<Judgement>(Runs, Stream);
 }
 
 Expected<std::vector<ThreadCounts>> Rig::count(CUfunction Code) {

@@ -42,8 +42,8 @@ public:
   llvm::Error recordGolden();
 
   /// Runs Code once for each fault. Memory ends as it was captured.
-  llvm::Expected<std::vector<Verdict>> run(CUfunction Code,
-                                           std::vector<Fault> Faults);
+  llvm::Expected<std::vector<Judgement>> run(CUfunction Code,
+                                             std::vector<Fault> Faults);
   /// Runs patched Code with no fault. Empty if a guard stopped a thread.
   llvm::Expected<std::vector<ThreadCounts>> count(CUfunction Code);
   /// Runs Code with no fault, and from now on overlooks errors like those that
@@ -60,7 +60,7 @@ private:
   void *StandInArgument = &Finished;
   CUstream Stream = nullptr;
   volatile uint32_t *Finished = nullptr;
-  Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Verdicts,
+  Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Judgements,
       Counts, Noise;
 
   Launch Call;

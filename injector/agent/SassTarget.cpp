@@ -25,8 +25,8 @@ public:
     Fingerprint = sass::fingerprint(Binary.Image);
     Ptx = ptx::embeddedPtx(Binary);
     StringRef(Ptx).split(PtxText, '\n');
-    PtxLines = linesOf(ptx::PtxLines);
-    SourceLines = linesOf(ptx::SourceLines);
+    PtxLines = linesOf(ptx::PtxLineTable);
+    SourceLines = linesOf(ptx::SourceLineTable);
     // All the machine code of one PTX instruction is in the share, or none.
     const Settings &Asked = Work.Known.Asked;
     for (const sass::Instruction &I : Instructions)

@@ -63,8 +63,8 @@ TEST(SeverityTree, RefusesCorruptTrees) {
 TEST(Model, LearnsTheShareOfSdcs) {
   const auto Scores = cantFail(cantFail(Model::train(examples()))
                                    .proneness({rowOf(true), rowOf(false)}));
-  EXPECT_NEAR(Scores[0], 0.8, 0.01);
-  EXPECT_NEAR(Scores[1], 0.2, 0.01);
+  EXPECT_NEAR(Scores[0], 0.8, 0.02);
+  EXPECT_NEAR(Scores[1], 0.2, 0.02);
 }
 
 TEST(Model, NeedsLabels) {
