@@ -8,7 +8,7 @@ namespace sdc {
 
 /// The predicted coverage that each policy reaches in each function: of all
 /// SDCs, and of the severe ones.
-static constexpr double SdcCoverage = 0.93, SevereCoverage = 0.91;
+static constexpr double SdcCoverage = 0.93, SevereCoverage = 0.92;
 
 Expected<Scores> score(const FunctionFeatures &Features,
                        const Model &Predictor) {
