@@ -1,5 +1,5 @@
-# `cmake --install` and CPack give a tree that can be moved, and that needs
-# only glibc and the CUDA toolkit from the machine.
+# `cmake --install` and CPack give a tree that can be moved, and that needs only
+# glibc, the C++ runtime, zlib and the CUDA toolkit from the machine.
 include(CMakePackageConfigHelpers)
 
 set(Programs sdcopt sdcopt-ptxas sdctool)
@@ -15,13 +15,14 @@ install(TARGETS ${Programs} sdc_headers EXPORT sdcopt RUNTIME_DEPENDENCY_SET Lib
   RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 # sdctool looks for it in ../lib, whatever the distribution's habit.
 install(TARGETS sdc_agent LIBRARY DESTINATION lib)
+set_target_properties(sdc_agent PROPERTIES INSTALL_RPATH "$ORIGIN/sdcopt")
 # The system's own C++ runtime is left to the system, but conda's is newer.
 install(RUNTIME_DEPENDENCY_SET Libraries
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
   POST_EXCLUDE_REGEXES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s|z)\\.so"
   LIBRARY DESTINATION lib/sdcopt)
 
-install(DIRECTORY driver/include/ runtime/include/ DESTINATION include OPTIONAL)
+install(DIRECTORY driver/include/ runtime/include/ DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/sdcopt)
 install(FILES LICENSE DESTINATION share/doc/sdcopt)
 

@@ -110,7 +110,8 @@ static Expected<int> runRejected(const Command &Plain, Supervisor &Watch) {
 Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
   if (isProbedAsNvcc())
     return ProbedStatus;
-  if (!Line.Ccache.empty())
+  // A hit in the cache would not write the report.
+  if (!Line.Ccache.empty() && Line.Options.ReportPath.empty())
     return becomeCcache(Line);
   SDC_CHECK(validate(Line.Options));
   const NvccWords Words(Line.NvccArguments);

@@ -6,6 +6,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SHA256.h"
 
+#include <chrono>
 #include <cstdlib>
 
 using namespace llvm;
@@ -71,10 +72,12 @@ static Expected<std::string> notesForCcache(const CommandLine &Line) {
     Out << "# 1 \"";
     Out.write_escaped(File) << "\"\n/* sdcopt reads " << Digest << " */\n";
   }
-  // A hit would not write the report. ccache declines whatever includes a
-  // binary file, which is the only way to ask that of it from here.
+  // A hit would not write the report. A file that is missing turns off ccache's
+  // direct mode, and a name that never recurs defeats the other.
   if (!Line.Options.ReportPath.empty())
-    Out << "/* sdcopt writes a report, so do not cache: .incbin \"\" */\n";
+    Out << "# 1 \"/dev/null/sdcopt-writes-a-report-"
+        << std::chrono::system_clock::now().time_since_epoch().count()
+        << "\"\n";
   return Notes;
 }
 
