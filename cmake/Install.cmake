@@ -15,7 +15,12 @@ install(TARGETS ${Programs} sdc_headers EXPORT sdcopt RUNTIME_DEPENDENCY_SET Lib
   RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 # sdctool looks for it in ../lib, whatever the distribution's habit.
 install(TARGETS sdc_agent LIBRARY DESTINATION lib)
-set_target_properties(sdc_agent PROPERTIES INSTALL_RPATH "$ORIGIN/sdcopt")
+set_target_properties(sdc_agent PROPERTIES
+  INSTALL_RPATH "$ORIGIN/sdcopt" BUILD_WITH_INSTALL_RPATH ON)
+if(CMAKE_CXX_COMPILER MATCHES "-conda-")
+  # It is loaded into programs that hold the system's older C++ runtime.
+  target_link_options(sdc_agent PRIVATE -static-libstdc++)
+endif()
 # The system's own C++ runtime is left to the system, but conda's is newer.
 install(RUNTIME_DEPENDENCY_SET Libraries
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
