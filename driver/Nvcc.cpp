@@ -33,8 +33,10 @@ static std::vector<std::string> candidates(StringRef Named) {
   return Paths;
 }
 
+/// conda puts ccache into the folder of nvcc and its profile.
 static bool hasProfile(StringRef Program) {
-  return sys::fs::exists(sys::path::parent_path(Program) + "/nvcc.profile");
+  return sys::path::filename(Program) != "ccache" &&
+         sys::fs::exists(sys::path::parent_path(Program) + "/nvcc.profile");
 }
 
 // nvcc looks for its profile beside the name it was called by, so it fails when
