@@ -316,10 +316,16 @@ private:
     if (!Twin)
       return;
     BasicBlock *Home = cast<Instruction>(V)->getParent();
-    Instruction *Before =
-        Loops.getLoopDepth(Home) < Loops.getLoopDepth(User.getParent())
-            ? Home->getTerminator()
-            : &User;
+    const Dataflow::Node &Producer = Flow.Nodes[*producerOf(V)];
+    // An early check frees the twin's register. It is put off only to where it
+    // runs much less often.
+    const auto Reader = Flow.producerOf(&User);
+    const bool Early =
+        Loops.getLoopDepth(Home) < Loops.getLoopDepth(User.getParent()) ||
+        (Reader && Home != User.getParent() &&
+         Loops.getLoopFor(Home) == Loops.getLoopFor(User.getParent()) &&
+         Producer.Executions <= 4 * Flow.Nodes[*Reader].Executions);
+    Instruction *Before = Early ? Home->getTerminator() : &User;
     // Looking back only so far keeps the pass linear.
     constexpr size_t Remembered = 8;
     SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[V];
@@ -327,7 +333,6 @@ private:
       if (Dominators.dominates(Block, User.getParent()))
         return;
     Earlier.push_back(Before->getParent());
-    const Dataflow::Node &Producer = Flow.Nodes[*producerOf(V)];
     IRBuilder<> B(Before);
     Checks.compare(
         B, V, Twin,

@@ -8,7 +8,10 @@ namespace sdc {
 
 /// The predicted coverage that each policy reaches in each function: of all
 /// SDCs, and of the severe ones.
-static constexpr double SdcCoverage = 0.93, SevereCoverage = 0.92;
+static constexpr double SdcCoverage = 0.94, SevereCoverage = 0.91;
+/// Of a protected instruction's SDCs, the share that its twin removes. ptxas
+/// shares some code between the two, and adds moves after the checks.
+static constexpr double Caught = 0.98;
 
 Expected<Scores> score(const FunctionFeatures &Features,
                        const Model &Predictor) {
@@ -133,12 +136,13 @@ Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
       return Time.ratio(Cost) <= *Options.Budget;
     });
   else if (OnlySevere)
-    Set = Choose.coverSevere(Options.Tolerance,
-                             Options.Coverage.value_or(SevereCoverage));
+    Set = Choose.coverSevere(
+        Options.Tolerance, Options.Coverage.value_or(SevereCoverage) / Caught);
   else
-    Set = selectForCoverage(All, Options.Coverage.value_or(SdcCoverage));
+    Set =
+        selectForCoverage(All, Options.Coverage.value_or(SdcCoverage) / Caught);
   return {Set,
-          {coverageOf(All, Set), coverageOf(Severe, Set),
+          {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
            Time.ratio(costOf(All, Set))}};
 }
 
