@@ -8,7 +8,7 @@ target_link_options(sdc_options INTERFACE -fsanitize=address,undefined)
 
 foreach(Name Ptx Cubin Results Model)
   string(TOLOWER fuzz-${Name} Target)
-  add_executable(${Target} ${Name}Fuzzer.cpp)
+  add_executable(${Target} ${Name}Fuzzer.cpp Fuzzer.cpp)
   target_link_libraries(${Target} PRIVATE sdc_driver sdc_report)
   target_link_options(${Target} PRIVATE -fsanitize=fuzzer)
   if(NOT Name STREQUAL Cubin)

@@ -7,6 +7,7 @@
 
 using namespace llvm;
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerMutate(char *Data, size_t Size, size_t Room);
 
 /// The longest run at or after From that has none of Ends.
@@ -18,6 +19,7 @@ static StringRef runAt(StringRef Text, size_t From, StringRef Ends) {
                     Text.find_first_of(Ends, Inside));
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerCustomMutator(char *Data, size_t Size, size_t Room,
                                           unsigned Seed) {
   static constexpr StringRef Extremes[] = {

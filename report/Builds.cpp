@@ -192,8 +192,8 @@ static Markup listSource(const FunctionReport &F, const Group &All,
 
 static Markup listInstructions(const FunctionReport &F, const Group &All) {
   auto Riskiest = to_vector(make_pointer_range(F.Decisions));
-  stable_sort(Riskiest, [](const Decision *A, const Decision *B) {
-    return riskOf(*A) > riskOf(*B);
+  sort(Riskiest, [](const Decision *A, const Decision *B) {
+    return std::pair(-riskOf(*A), A) < std::pair(-riskOf(*B), B);
   });
   Table Rows({">PTX line", "Instruction", "Source", ">Executions", ">SDC rate",
               ">Risk", ">Severe", "Severity rule", "Decision"});

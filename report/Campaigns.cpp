@@ -74,8 +74,9 @@ static Markup describeWorstPlaces(ArrayRef<Trial> Trials) {
       Worst.emplace_back(Entry);
   if (Worst.empty())
     return {};
-  stable_sort(Worst, [](const auto &A, const auto &B) {
-    return A.second[Outcome::Sdc] > B.second[Outcome::Sdc];
+  sort(Worst, [](const auto &A, const auto &B) {
+    return std::pair(B.second[Outcome::Sdc], A.first) <
+           std::pair(A.second[Outcome::Sdc], B.first);
   });
   Worst.resize(std::min(Worst.size(), MostPlaces));
 

@@ -72,8 +72,10 @@ static Markup describeGpus(ArrayRef<const LogRecord *> Records) {
     Total = SaturatingAdd(Total, Worst.back().first);
     Hosts.insert(Gpu.Any->Host);
   }
-  stable_sort(Worst,
-              [](const auto &A, const auto &B) { return A.first > B.first; });
+  sort(Worst, [](const auto &A, const auto &B) {
+    return std::pair(B.first, A.second->Any) <
+           std::pair(A.first, B.second->Any);
+  });
 
   Table Gpus({"Host", "GPU", ">Failed checks", "", ">Processes", "Ranks", "SMs",
               ">First and last (UTC)"});

@@ -248,8 +248,9 @@ static std::vector<Point> pointsOf(const Comparison &Mean, Measure Which) {
     if (B.Overhead && B.*Which &&
         (Which == &BuildFigures::All || !hasOwnTolerance(B)))
       Points.push_back({B.Name, *B.Overhead, *(B.*Which)});
-  stable_sort(Points,
-              [](const Point &A, const Point &B) { return A.Time < B.Time; });
+  sort(Points, [](const Point &A, const Point &B) {
+    return std::tie(A.Time, A.Name) < std::tie(B.Time, B.Name);
+  });
   return Points;
 }
 
