@@ -30,8 +30,8 @@ public:
     std::puts("}}");
   }
 
-  static const PassTimes &median(const PassTimes &A, const PassTimes &B,
-                                 const PassTimes &C) {
+  static PassTimes median(const PassTimes &A, const PassTimes &B,
+                          const PassTimes &C) {
     const PassTimes &Low = A.Total < B.Total ? A : B;
     const PassTimes &High = A.Total < B.Total ? B : A;
     if (C.Total < Low.Total)

@@ -147,7 +147,7 @@ Expected<Campaign> judgeWholeProgram(const CampaignPlan &Plan,
                                      const Campaign &Replayed,
                                      std::optional<Campaign> Earlier) {
   const bool IsNew = !Earlier;
-  Campaign Results = IsNew ? Replayed : std::move(*Earlier);
+  Campaign Results = std::move(Earlier).value_or(Replayed);
   if (IsNew) {
     Results.Asked = Plan.Asked;
     erase_if(Results.Trials,

@@ -129,6 +129,7 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
   Options.OnProgress("comparing outputs");
   std::vector<ResultLine> Described(Results.Programs.size());
   std::vector<Task> Tasks;
+  Tasks.reserve(Described.size());
   for (size_t Index = 0; Index < Described.size(); ++Index)
     Tasks.emplace_back([&, Index]() -> Error {
       SDC_TRY(Line, compareBuilds(Results.Programs[Index]));

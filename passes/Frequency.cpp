@@ -39,8 +39,7 @@ using Node = Dataflow::Node;
 
 class Guesser {
 public:
-  Guesser(const LoopInfo &Loops, const Dataflow &Flow)
-      : Loops(Loops), Flow(Flow) {}
+  explicit Guesser(const Dataflow &Flow) : Flow(Flow) {}
 
   double rounds(const Loop &L) const {
     SmallVector<BasicBlock *> Exiting;
@@ -162,7 +161,6 @@ private:
     return At->Op && At->Op->Special == ptx::SpecialKind::PerThread;
   }
 
-  const LoopInfo &Loops;
   const Dataflow &Flow;
 };
 
@@ -172,7 +170,7 @@ using Frequencies = DenseMap<const BasicBlock *, double>;
 
 static Frequencies guess(const Function &F, const LoopInfo &Loops,
                          const Dataflow &Flow) {
-  const Guesser Guess(Loops, Flow);
+  const Guesser Guess(Flow);
   Frequencies Result, Arriving{{&F.getEntryBlock(), 1}};
   // The share of a loop's entries that leaves by each of its exits.
   DenseMap<const Loop *, double> Leaving;

@@ -46,6 +46,7 @@ public:
       for (Work = 0; !Active.empty() && Work < Arcs.size(); Active.pop())
         discharge(Active.front());
     std::vector<bool> Set;
+    Set.reserve(Nodes.size());
     for (const Node &N : Nodes)
       Set.push_back(N.Height == CutOff);
     return Set;
