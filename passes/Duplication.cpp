@@ -317,12 +317,13 @@ private:
       return;
     BasicBlock *Home = cast<Instruction>(V)->getParent();
     const Dataflow::Node &Producer = Flow.Nodes[*producerOf(V)];
-    // An early check frees the twin's register. It is put off only to where it
-    // runs much less often.
+    // Checking a computed address early frees its twin's registers. Values that
+    // ptxas can fetch again must be checked where they are used.
     const auto Reader = Flow.producerOf(&User);
     const bool Early =
         Loops.getLoopDepth(Home) < Loops.getLoopDepth(User.getParent()) ||
-        (Reader && Home != User.getParent() &&
+        (Reader && Producer.is(OpClass::Add) && Producer.resultBits() == 64 &&
+         Home != User.getParent() &&
          Loops.getLoopFor(Home) == Loops.getLoopFor(User.getParent()) &&
          Producer.Executions <= 4 * Flow.Nodes[*Reader].Executions);
     Instruction *Before = Early ? Home->getTerminator() : &User;

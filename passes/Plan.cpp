@@ -8,7 +8,7 @@ namespace sdc {
 
 /// The predicted coverage that each policy reaches in each function: of all
 /// SDCs, and of the severe ones.
-static constexpr double SdcCoverage = 0.94, SevereCoverage = 0.91;
+static constexpr double SdcCoverage = 0.95, SevereCoverage = 0.92;
 /// Of a protected instruction's SDCs, the share that its twin removes. ptxas
 /// shares some code between the two, and adds moves after the checks.
 static constexpr double Caught = 0.98;
