@@ -30,6 +30,12 @@ install(RUNTIME_DEPENDENCY_SET Libraries
 install(DIRECTORY driver/include/ runtime/include/ DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/sdcopt)
 install(FILES LICENSE DESTINATION share/doc/sdcopt)
+# The terms of what is linked in or copied, where Debian keeps them.
+foreach(Package llvm-22-dev libxgboost0 libdmlc0 libzstd1 libgomp1 nlohmann-json3-dev
+                libcli11-dev libboost-dev)
+  file(REAL_PATH /usr/share/doc/${Package}/copyright Terms)
+  install(FILES ${Terms} DESTINATION share/doc/sdcopt/licences RENAME ${Package} OPTIONAL)
+endforeach()
 
 write_basic_package_version_file(sdcoptConfigVersion.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)

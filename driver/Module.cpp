@@ -9,28 +9,10 @@ using namespace llvm;
 
 namespace sdc::driver {
 
-// Before sm_70, machine code has another encoding, and the handler cannot
-// sleep.
-static Error refuseOldTarget(StringRef Ptx, StringRef File) {
-  constexpr unsigned Oldest = 70;
-  StringRef Rest = Ptx.split("\n.target sm_").second;
-  unsigned Target = 0;
-  if (Rest.consumeInteger(10, Target) || Target >= Oldest)
-    return Error::success();
-  // CMake's probes of the compiler have no device code, and name no target.
-  SDC_TRY(Source, ptx::parse(Ptx, File));
-  if (Source.Functions.empty())
-    return Error::success();
-  return fail(File + ": code for sm_" + Twine(Target) +
-              " cannot be hardened; build only for sm_75 or newer, as with "
-              "-arch=sm_90 (CUDA 12's default is sm_52)");
-}
-
 static Error hardenInto(const Job &Work, const ModuleFiles &Files,
                         const BuildContext &Build, Outcome &Done) {
   SDC_TRY(Ptx, readFile(Files.Plain));
-  if (Work.Options.Protect != Policy::None)
-    SDC_CHECK(refuseOldTarget(Ptx, Files.Source));
+
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);

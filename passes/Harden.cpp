@@ -14,6 +14,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -171,6 +172,13 @@ private:
     const auto [Selected, Predicted] =
         plan(Flow, Eligible, Scored, Time, Options);
     account(Flow, Eligible, Selected, Report);
+    const double Reached = Options.Protect == Policy::Severe
+                               ? Predicted.SevereCoverage
+                               : Predicted.Coverage;
+    if (Options.Coverage > Reached + 0.005)
+      Report.Warnings.push_back(
+          formatv("no more than a predicted coverage of {0:F2} can be reached",
+                  Reached));
     if (!Options.ReportPath.empty()) {
       Report.Predicted = Predicted;
       Report.Decisions =
@@ -245,6 +253,21 @@ private:
 
 } // namespace
 
+// Before sm_70, machine code has another encoding, and the handler cannot
+// sleep.
+static Error refuseOldTarget(const ptx::Module &Source, StringRef File) {
+  constexpr unsigned Oldest = 70;
+  StringRef Rest = Source.Target;
+  unsigned Target = 0;
+  // CMake's probes of the compiler have no device code, and name no target.
+  if (Source.Functions.empty() || !Rest.consume_front("sm_") ||
+      Rest.consumeInteger(10, Target) || Target >= Oldest)
+    return Error::success();
+  return fail(File + ": code for sm_" + Twine(Target) +
+              " cannot be hardened; build only for sm_75 or newer, as with "
+              "-arch=sm_90 (CUDA 12's default is sm_52)");
+}
+
 Expected<Hardened> harden(StringRef Ptx, const HardenOptions &Options,
                           const BuildContext &Build) {
   SDC_CHECK(validate(Options));
@@ -253,6 +276,8 @@ Expected<Hardened> harden(StringRef Ptx, const HardenOptions &Options,
     return Hardened{Ptx.str(),
                     {},
                     {Build.PtxName + ": hardened already, and left as it is"}};
+  if (Options.Protect != Policy::None)
+    SDC_CHECK(refuseOldTarget(Source, Build.SourceName));
   return Pipeline(Source, Options, Build).run();
 }
 

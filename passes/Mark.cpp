@@ -28,8 +28,8 @@ static bool leavesNoTrace(const ptx::Module &Source, const ptx::Function &F) {
   return none_of(F.Body, [&](const ptx::Statement &S) {
     if (S.Kind != ptx::Statement::Instruction)
       return false;
-    const ptx::Opcode &Row =
-        ptx::opcodeOf(cantFail(ptx::parseInstruction(S.Words, Source.File)));
+    const auto I = cantFail(ptx::parseInstruction(S.Words, Source.File));
+    const ptx::Opcode &Row = ptx::opcodeOf(I);
     return Row.is(ptx::WritesMemory) || Row.Class == ptx::OpClass::Call ||
            Row.Class == ptx::OpClass::Unknown;
   });
