@@ -7,4 +7,4 @@ from pathlib import Path
 page, language = sys.argv[1:]
 blocks = re.findall(rf"^```{language}\n(.*?)^```", Path(page).read_text(), re.S | re.M)
 assert blocks
-print(*blocks, sep="")
+print(*blocks, sep="", end="")
