@@ -83,7 +83,7 @@ Error Dataset::addLabels(const std::string &Path) {
     const std::string Program =
         Row.Program.empty()
             ? sys::path::stem(Row.Ptx.empty() ? Path : Row.Ptx).str()
-            : Row.Program;
+            : StringRef(Row.Program).lower();
     if (Row.Ptx.empty()) {
       WithoutPtx[Program].push_back({Row.Features, Row.Outcomes});
       return Error::success();

@@ -12,6 +12,7 @@ texts = {
     "index": table.to_csv(),
     "order": table[table.columns[::-1]].iloc[::-1].to_csv(index=False),
     "case": table.rename(columns=str.title).to_csv(index=False),
+    "names": plain.replace(",gemm,", ",GEMM,", 1),
     "floats": table.astype({"trials": float, "line": float}).to_csv(index=False),
     "german": rates.to_csv(sep=";", decimal=",", index=False),
     "tabs": table.to_csv(sep="\t", index=False),
