@@ -15,11 +15,11 @@ FeatureRow rowOf(bool IsFloat) {
 }
 
 /// Faults in floats mostly end as small errors; in integers, seldom but badly.
-std::vector<Example> examples() {
+std::vector<Example> examples(size_t Each = 50) {
   const Example Float{rowOf(true), {100, 80, 80, {80, 60, 40, 20, 8, 0, 0}}},
       Integer{rowOf(false), {100, 20, 20, {20, 20, 20, 20, 20, 20, 20}}};
-  std::vector<Example> All(50, Float);
-  All.insert(All.end(), 50, Integer);
+  std::vector<Example> All(Each, Float);
+  All.insert(All.end(), Each, Integer);
   return All;
 }
 
@@ -61,10 +61,11 @@ TEST(SeverityTree, RefusesCorruptTrees) {
 }
 
 TEST(Model, LearnsTheShareOfSdcs) {
-  const auto Scores = cantFail(cantFail(Model::train(examples()))
+  // Training is damped, so it takes this many to come so close.
+  const auto Scores = cantFail(cantFail(Model::train(examples(500)))
                                    .proneness({rowOf(true), rowOf(false)}));
-  EXPECT_NEAR(Scores[0], 0.8, 0.02);
-  EXPECT_NEAR(Scores[1], 0.2, 0.02);
+  EXPECT_NEAR(Scores[0], 0.8, 0.01);
+  EXPECT_NEAR(Scores[1], 0.2, 0.01);
 }
 
 TEST(Model, NeedsLabels) {
