@@ -1,7 +1,6 @@
 #include "driver/Module.h"
 
 #include "passes/Harden.h"
-#include "ptx/Parser.h"
 #include "support/Files.h"
 #include "support/Process.h"
 
@@ -12,7 +11,6 @@ namespace sdc::driver {
 static Error hardenInto(const Job &Work, const ModuleFiles &Files,
                         const BuildContext &Build, Outcome &Done) {
   SDC_TRY(Ptx, readFile(Files.Plain));
-
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);

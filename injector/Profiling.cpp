@@ -48,9 +48,7 @@ static Error addModule(const std::string &Ptx, const std::string &File,
       for (const FeatureTableRow &Row : Own)
         Measured.Instructions[Row.Index] =
             describeCounts(Counts[Row.Index], Row);
-    Counts = Counts.drop_front(count_if(F.Body, [](const ptx::Statement &S) {
-      return S.Kind == ptx::Statement::Instruction;
-    }));
+    Counts = Counts.drop_front(F.instructionCount());
   }
   return Error::success();
 }

@@ -246,7 +246,7 @@ static Json toJson(const ProgramResult &Program, size_t Index,
 
 std::string formatBenchJson(const BenchResults &Results,
                             const BenchOptions &Options) {
-  Json J{{"version", 1},
+  Json J{{"version", BenchVersion},
          {"sdcopt", SDCOPT_VERSION},
          {"device", Results.Device ? Json(Results.Device->Name) : Json()},
          {"architecture",

@@ -6,6 +6,8 @@
 
 namespace sdc {
 
+inline constexpr int BenchVersion = 1;
+
 /// One build against nvcc's, or the same over several programs.
 struct Figures {
   std::optional<double> Overhead, Energy, DetectionRate, CrashShare;

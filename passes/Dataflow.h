@@ -37,6 +37,9 @@ struct Dataflow {
     bool is(ptx::OpClass Class) const { return Op && Op->Class == Class; }
     bool named(llvm::StringRef Name) const { return Op && Op->named(Name); }
     bool has(ptx::OpcodeFlag Flag) const { return Op && Op->Row->is(Flag); }
+    bool testsEquality() const {
+      return Op && (Op->Syntax.has(".eq") || Op->Syntax.has(".ne"));
+    }
     /// The width of all its results together.
     unsigned resultBits() const;
   };
@@ -48,6 +51,12 @@ struct Dataflow {
 
   /// The node that gives V.
   std::optional<unsigned> producerOf(const llvm::Value *V) const;
+
+  /// Whether a branch that can leave its loop reads N.
+  bool steersLoopExit(const Node &N) const {
+    return llvm::any_of(N.Users,
+                        [&](Edge User) { return Nodes[User.Node].EndsLoop; });
+  }
 
   /// Operands count from the result's 0.
   std::optional<unsigned> producerOfOperand(const Node &N,

@@ -69,11 +69,8 @@ private:
   const Access &accessOf(const Dataflow::Node &N) const {
     return Accesses[&N - Nodes.data()];
   }
-  bool isScratch(const Dataflow::Node &N) const {
-    return is_contained({Space::Shared, Space::Local}, accessOf(N).Space);
-  }
   bool isOutput(const Dataflow::Node &N) const {
-    return N.has(ptx::WritesMemory) && !isScratch(N);
+    return N.has(ptx::WritesMemory) && !accessOf(N).isScratch();
   }
 
   void connect() {
@@ -83,7 +80,7 @@ private:
         if (User.Role != Role::Address)
           Values.addEdge(Index, User.Node);
       }
-      for (unsigned Bit = 0; Bit < Hubs && isScratch(N); ++Bit) {
+      for (unsigned Bit = 0; Bit < Hubs && accessOf(N).isScratch(); ++Bit) {
         if (!(accessOf(N).Bases >> Bit & 1))
           continue;
         for (Graph *G : {&Values, &Slice}) {
@@ -125,11 +122,6 @@ private:
     store(Which, Column);
   }
 
-  bool steersLoopExit(const Dataflow::Node &N) const {
-    return any_of(N.Users,
-                  [&](auto User) { return Nodes[User.Node].EndsLoop; });
-  }
-
   void describeOperands(const Dataflow::Node &N, FeatureRow &Row) const {
     Row[Feature::Literal] = -Unreached;
     for (unsigned Operand = 1; Operand < N.Op->Syntax.Operands.size();
@@ -144,8 +136,7 @@ private:
             std::round(operandMagnitude(Flow, N, Operand, Magnitudes));
     }
     if (N.is(OpClass::Compare))
-      Row[Feature::Relation] =
-          N.Op->Syntax.has(".eq") || N.Op->Syntax.has(".ne") ? 1 : 2;
+      Row[Feature::Relation] = N.testsEquality() ? 1 : 2;
   }
 
   void ownAttributes() {
@@ -162,7 +153,7 @@ private:
       Row[Feature::IsFloat] = holdsFloat(Flow, N);
       Row[Feature::Magnitude] = std::round(Magnitudes[Index]);
       Row[Feature::Size] = N.Op->Size;
-      Row[Feature::EndsLoop] = steersLoopExit(N);
+      Row[Feature::EndsLoop] = Flow.steersLoopExit(N);
       for (const Dataflow::Edge &User : N.Users)
         Row[Feature::GuardedShare] = std::min<float>(
             Row[Feature::GuardedShare], std::log2(Nodes[User.Node].RarestWay));
@@ -188,12 +179,12 @@ private:
       return usedAsAddress(N, [](const auto &) { return true; });
     });
     store(Feature::GlobalAddressDistance, steps(Values, [&](const auto &N) {
-            return usedAsAddress(N,
-                                 [&](const auto &U) { return !isScratch(U); });
+            return usedAsAddress(
+                N, [&](const auto &U) { return !accessOf(U).isScratch(); });
           }));
     store(Feature::SharedAddressDistance, steps(Values, [&](const auto &N) {
-            return usedAsAddress(N,
-                                 [&](const auto &U) { return isScratch(U); });
+            return usedAsAddress(
+                N, [&](const auto &U) { return accessOf(U).isScratch(); });
           }));
     const auto IsBranch = [](const Dataflow::Node &N) { return N.isBranch(); };
     storeReaches(Feature::FeedsBranch, Values, IsBranch);

@@ -257,11 +257,9 @@ private:
 // sleep.
 static Error refuseOldTarget(const ptx::Module &Source, StringRef File) {
   constexpr unsigned Oldest = 70;
-  StringRef Rest = Source.Target;
-  unsigned Target = 0;
+  const unsigned Target = ptx::generationOf(Source.Target);
   // CMake's probes of the compiler have no device code, and name no target.
-  if (Source.Functions.empty() || !Rest.consume_front("sm_") ||
-      Rest.consumeInteger(10, Target) || Target >= Oldest)
+  if (Source.Functions.empty() || !Target || Target >= Oldest)
     return Error::success();
   return fail(File + ": code for sm_" + Twine(Target) +
               " cannot be hardened; build only for sm_75 or newer, as with "

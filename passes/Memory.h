@@ -15,6 +15,11 @@ struct Access {
   bool IsShareable = false;
   /// Another thread of this launch may be storing there meanwhile.
   bool MayRace = false;
+
+  /// Memory that is gone when the kernel ends.
+  bool isScratch() const {
+    return Space == ptx::Space::Shared || Space == ptx::Space::Local;
+  }
 };
 
 /// Gives an Access for each node of the function's Dataflow.

@@ -78,9 +78,6 @@ private:
   static int mantissaOf(int Width) {
     return Width == 64 ? 52 : Width == 32 ? 23 : 10;
   }
-  bool isScratch(unsigned Index) const {
-    return is_contained({Space::Shared, Space::Local}, Accesses[Index].Space);
-  }
 
   /// Users run in turn, and a symptom or a skip forestalls those after it.
   void update(unsigned Index) {
@@ -111,7 +108,7 @@ private:
                                 1 - Sum.Symptom - Sum.Skip);
         }
       }
-    if (N.has(ptx::ReadsMemory) && isScratch(Index) && Width) {
+    if (N.has(ptx::ReadsMemory) && Accesses[Index].isScratch() && Width) {
       Bits &Best = Reloaded[Accesses[Index].Bases];
       if (Best.Of.empty() ||
           New.mean(0, Width).Output > Best.mean(0, Best.width()).Output)
@@ -140,12 +137,8 @@ private:
     if (!Branch.EndsLoop)
       return {0, 0, std::lerp(0.1F, 1.0F, std::min(Rare * 1.5F, 1.0F))};
     // After its last round, a loop that tests for equality never ends.
-    return testsEquality(Flow.Nodes[Condition]) ? Chances{0, Rare, 1 - Rare}
-                                                : Chances{0, 0, 1};
-  }
-
-  static bool testsEquality(const Node &N) {
-    return N.Op && (N.Op->Syntax.has(".eq") || N.Op->Syntax.has(".ne"));
+    return Flow.Nodes[Condition].testsEquality() ? Chances{0, Rare, 1 - Rare}
+                                                 : Chances{0, 0, 1};
   }
 
   static Bits build(int Width, function_ref<Chances(int)> Each,
@@ -167,8 +160,9 @@ private:
 
   const Bits *reloadOf(unsigned Store) const {
     const auto Found = Reloaded.find(Accesses[Store].Bases);
-    return isScratch(Store) && Found != Reloaded.end() ? &Found->second
-                                                       : nullptr;
+    return Accesses[Store].isScratch() && Found != Reloaded.end()
+               ? &Found->second
+               : nullptr;
   }
 
   /// Campaigns use small inputs, so few bits of an address stay in range.
@@ -177,7 +171,9 @@ private:
     const int Words = std::max<int>(N.Op->Results, 1),
               Aligned = Log2_32(std::max(Words * N.Op->Bits / 8, 1U)),
               Range =
-                  isScratch(User) || N.Op->Memory == Space::Constant ? 10 : 16;
+                  Accesses[User].isScratch() || N.Op->Memory == Space::Constant
+                      ? 10
+                      : 16;
     const Chances Wrong =
         N.has(ptx::WritesMemory) ? Chances{1} : replaced(User);
     return build(Width, [&](int Bit) {
@@ -196,11 +192,12 @@ private:
                std::min(std::exp2(Bit - mantissaOf(Width) - 1.0F), 0.3F);
       });
     // A counter that must hit its end exactly runs past it.
-    if (testsEquality(N))
+    if (N.testsEquality())
       return build(Width, [&](int Bit) {
-        return !endsLoop(N) ? Chances{Flipped.Output + Flipped.Skip} * 0.2F
-               : Bit < 5    ? Chances{0.5F, 0.5F}
-                            : Chances{0, 1};
+        return !Flow.steersLoopExit(N)
+                   ? Chances{Flipped.Output + Flipped.Skip} * 0.2F
+               : Bit < 5 ? Chances{0.5F, 0.5F}
+                         : Chances{0, 1};
       });
     const float Bound = std::max(operandMagnitude(Flow, N, 1, Magnitudes),
                                  operandMagnitude(Flow, N, 2, Magnitudes));
@@ -210,15 +207,9 @@ private:
       const float Beyond = std::min(std::exp2(Bit - Bound - 1), 1.0F);
       // Only a lower limit, or a higher index, changes the answer.
       if (IsLimit != (Signed && Bit == Width - 1))
-        return IsLimit && endsLoop(N) ? Chances{0, Beyond}
-                                      : Flipped * (0.1F * Beyond);
+        return IsLimit && Flow.steersLoopExit(N) ? Chances{0, Beyond}
+                                                 : Flipped * (0.1F * Beyond);
       return Flipped * Beyond;
-    });
-  }
-
-  bool endsLoop(const Node &Test) const {
-    return any_of(Test.Users, [&](const Dataflow::Edge &User) {
-      return Flow.Nodes[User.Node].EndsLoop;
     });
   }
 

@@ -13,6 +13,17 @@ static int nestingChange(const Token &T) {
   return StringRef("([{").contains(First) - StringRef(")]}").contains(First);
 }
 
+unsigned generationOf(StringRef Architecture) {
+  unsigned Number = 0;
+  return Architecture.split('_').second.consumeInteger(10, Number) ? 0 : Number;
+}
+
+size_t Function::instructionCount() const {
+  return count_if(Body, [](const Statement &S) {
+    return S.Kind == Statement::Instruction;
+  });
+}
+
 Tokens Function::directive(StringRef Spelling) const {
   const Tokens From =
       Header.drop_until([&](const Token &T) { return T.is(Spelling); });

@@ -43,6 +43,7 @@ struct Function {
 
   /// A header directive, such as `.maxntid`, with its numbers; or empty.
   Tokens directive(llvm::StringRef Spelling) const;
+  size_t instructionCount() const;
 };
 
 /// Points into the text that it was parsed from.
@@ -69,6 +70,9 @@ struct Module {
 };
 
 llvm::Expected<Module> parse(llvm::StringRef Text, llvm::StringRef File);
+
+/// 90 for "sm_90a"; 0 if it has no number.
+unsigned generationOf(llvm::StringRef Architecture);
 
 /// The names that a variable declaration introduces.
 llvm::SmallVector<const Token *> declaredNames(Tokens Declaration);

@@ -1,5 +1,6 @@
 #include "report/Inputs.h"
 
+#include "measure/Summary.h"
 #include "support/Files.h"
 #include "support/Json.h"
 
@@ -9,7 +10,7 @@ using namespace llvm;
 
 namespace sdc::report {
 
-static constexpr int BenchVersion = 1, LogVersion = 1;
+static constexpr int LogVersion = 1;
 /// No ratio is measured beyond this, and the plot's axes rely on a bound.
 static constexpr double LargestFigure = 1e6;
 /// Placing the plot's labels takes time by the square of their number.

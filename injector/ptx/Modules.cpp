@@ -15,11 +15,6 @@ using namespace llvm;
 
 namespace sdc {
 
-static unsigned generationOf(StringRef Architecture) {
-  unsigned Number = 0;
-  return Architecture.split('_').second.consumeInteger(10, Number) ? 0 : Number;
-}
-
 static Error build(const ptx::Module &Source, const ptx::Assembler &How,
                    const CampaignPlan &Plan, PtxModule &Result) {
   LLVMContext Context;
@@ -63,11 +58,12 @@ preparePtxModules(const std::string &Executable,
                      .CubinPath = Folder + "/faulty-" +
                                   utostr(ByGeneration.size()) + ".cubin"};
     SDC_TRY(Source, ptx::parse(Result.Original, Executable + " (its PTX)"));
-    const unsigned Generation = generationOf(Source.Target);
-    if (Generation > generationOf(Architecture) || Source.Functions.empty())
+    const unsigned Generation = ptx::generationOf(Source.Target);
+    if (Generation > ptx::generationOf(Architecture) ||
+        Source.Functions.empty())
       continue;
     // A target such as sm_90a is for that one GPU only.
-    const bool Same = Generation == generationOf(Architecture);
+    const bool Same = Generation == ptx::generationOf(Architecture);
     if (Error Failure =
             build(Source, {Ptxas, Same ? Source.Target.str() : Architecture},
                   Plan, Result)) {

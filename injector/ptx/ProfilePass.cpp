@@ -74,9 +74,7 @@ void plantCounters(const ptx::Module &Source, Module &Lifted) {
   size_t Sites = 0;
   for (const auto [F, Parsed] : zip(Lifted, Source.Functions)) {
     plantIn(F, Sites);
-    Sites += count_if(Parsed.Body, [](const ptx::Statement &S) {
-      return S.Kind == ptx::Statement::Instruction;
-    });
+    Sites += Parsed.instructionCount();
   }
   ptx::appendModuleText(Lifted, ptx::PrologueMetadata,
                         (Twine(".visible .global .align 8 .b8 ") +
