@@ -5,6 +5,8 @@
 //   ret                   if (signature) handler();  ret
 #include "passes/Duplication.h"
 
+#include "passes/Branches.h"
+#include "passes/Knob.h"
 #include "passes/Memory.h"
 #include "passes/Opaque.h"
 #include "passes/Signature.h"
@@ -79,7 +81,8 @@ public:
       if (Selected[Index])
         repeat(N, Eligible[Index].NeedsReconciling);
       checkOperands(N, Selected[Index], Eligible[Index].NeedsReconciling);
-      if (N.Op->named("exit") ||
+      checkStoredConstants(N);
+ if (N.Op->named("exit") ||
           (N.is(OpClass::Call) && Options.CalleesMayExit))
         Tests.push_back({N.I});
       else if (Options.CheckBeforeStores && publishes(N, Accesses[Index]))
@@ -92,8 +95,8 @@ public:
       if (auto *Switch = dyn_cast<SwitchInst>(N.I))
         check(Switch->getCondition(), *Switch, false);
     }
-    checkBranches();
-    Checks.finish(Tests);
+    checkBranches(Flow, Loops, Twins, Options.CheckBeforeStores, Checks);
+    Checks.finish(Tests); replaceLiterals();
   }
 
 private:
@@ -196,6 +199,67 @@ private:
     Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, Plain));
   }
 
+  /// A division starts from the divisor's reciprocal, which twins with the same
+  /// divisor would share. A literal integer needs none.
+  void separateDivisor(IRBuilderBase &B, const Dataflow::Node &N,
+                       std::string &Text, SmallVectorImpl<Value *> &Arguments) {
+    const ptx::Operation &Op = *N.Op;
+    if (!Op.named("div") && !Op.named("rem"))
+      return;
+    auto &Call = cast<CallInst>(*N.I);
+    const ptx::Tokens Divisor = Op.Syntax.Operands.back();
+    if (const auto Argument = Op.argumentOf(Divisor.front())) {
+      if (Arguments[*Argument] == Call.getArgOperand(*Argument) &&
+          (Op.IsFloat || !Flow.constantOperand(N, 2)))
+        Arguments[*Argument] = copyOf(Arguments[*Argument], Call);
+    } else if (Op.IsFloat && knob("DIVLIT", 1)) {
+      Text = throughRegister(Call, Op, Divisor);
+      Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, ptx::createAsm(
+        B, "mov.f" + Twine(Op.Bits) + " $0, " + ptx::spell(Divisor) + ";", {Call.getType()}, {})));
+    }
+  }
+
+  /// ptxas moves a stored constant into a register, where nothing would check
+  /// it. Made at run time, it can be compared with the constant.
+  void checkStoredConstants(const Dataflow::Node &N) {
+    auto &Call = cast<CallInst>(*N.I);
+    const ptx::Operation &Op = *N.Op;
+    if (!knob("CONST", 1) || !(Op.named("st") || Op.named("atom") || Op.named("red")) || Op.Memory == ptx::Space::Param ||
+        none_of(Call.args(), [&](Value *V) { return Twins.contains(V); }))
+      return;
+    const unsigned Last = Op.Syntax.Operands.size() - 1;
+    const ptx::Tokens Operand = Op.Syntax.Operands[Last];
+    const auto Literal = Flow.constantOperand(N, Last);
+    if (!Literal || *Literal == 0 || Operand.front().is("{") || Op.Bits > 64 || Op.Syntax.has(".L2::cache_hint") ||
+        (N.is(OpClass::Atomic) && Op.Memory != ptx::Space::Global))
+      return;
+    IRBuilder<> B(&Call);
+    const auto Argument = Op.argumentOf(Operand.front());
+    Value *Constant = Argument ? Call.getArgOperand(*Argument) : ptx::createAsm(B, "mov." + Twine(Op.IsFloat ? "f" : "b") + Twine(std::max(Op.Bits, 16U)) + " $0, " + ptx::spell(Operand) + ";", {B.getIntNTy(std::max(Op.Bits, 16U))}, {});
+    Value *Made = Hidden.madeAtRunTime(B, Constant);
+    Checks.compare(B, Made, Constant, false);
+    if (Argument) {
+      Call.setArgOperand(*Argument, Made);
+      return;
+    }
+    Literals.push_back({&N, Made});
+  }
+
+  void replaceLiterals() {
+    for (const auto &[N, Made] : Literals) {
+      auto &Call = cast<CallInst>(*N->I);
+      SmallVector<Value *> Arguments{Made};
+      append_range(Arguments, Call.args());
+      IRBuilder<> B(&Call);
+      SmallVector<Type *> Types;
+      if (N->Op->Results) Types.push_back(Call.getType());
+      CallInst *New = ptx::createAsm(B, throughRegister(Call, *N->Op, N->Op->Syntax.Operands.back()), Types, Arguments, N->Op->Syntax.Guard ? N->Op->Results : 0);
+      New->copyMetadata(Call);
+      Call.replaceAllUsesWith(New);
+      Call.eraseFromParent();
+    }
+  }
+
   void repeat(const Dataflow::Node &N, bool Reconcile) {
     auto &Call = cast<CallInst>(*N.I);
     const ptx::Operation &Op = *N.Op;
@@ -231,6 +295,7 @@ private:
     }
 
     separateConstant(B, Call, Op, Text, Arguments);
+    separateDivisor(B, N, Text, Arguments);
 
     const SmallVector<Value *> Results = resultsOf(Call);
     CallInst *Second = ptx::createAsm(B, Text, typesOf(Results), Arguments,
@@ -327,6 +392,11 @@ private:
          Loops.getLoopFor(Home) == Loops.getLoopFor(User.getParent()) &&
          Producer.Executions <= 4 * Flow.Nodes[*Reader].Executions);
     Instruction *Before = Early ? Home->getTerminator() : &User;
+    if (!Early && !Options.CheckBeforeStores && knob("AFTER", 0) && Reader && Flow.Nodes[*Reader].is(OpClass::Store)) {
+      // The store, and a barrier after it, need not wait for the twin.
+      Before = Before->getNextNode();
+      if (knob("AFTER", 0) > 1) while (Flow.producerOf(Before) && (Flow.Nodes[*Flow.producerOf(Before)].is(OpClass::Barrier) && !Flow.Nodes[*Flow.producerOf(Before)].Op->Results)) Before = Before->getNextNode();
+    }
     // Looking back only so far keeps the pass linear.
     constexpr size_t Remembered = 8;
     SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[V];
@@ -360,34 +430,6 @@ private:
     }
   }
 
-  /// A wrong turn into another round almost always shows at the loop's exit,
-  /// so the edge that is taken most goes unchecked.
-  bool startsAnotherRound(const BranchInst &Branch, unsigned Successor) const {
-    const Loop *L = Loops.getLoopFor(Branch.getParent());
-    if (!L || L->contains(Branch.getSuccessor(1 - Successor)))
-      return false;
-    BasicBlock *To = Branch.getSuccessor(Successor);
-    return To == L->getHeader() ||
-           (To->getSingleSuccessor() == L->getHeader() &&
-            firstFreePoint(*To)->isTerminator());
-  }
-
-  void checkBranches() {
-    SmallVector<std::pair<BranchInst *, unsigned>> Edges;
-    for (const Dataflow::Node &N : Flow.Nodes) {
-      auto *Branch = dyn_cast<BranchInst>(N.I);
-      if (!Branch || !Twins.contains(Branch->getCondition()) ||
-          Branch->getSuccessor(0) == Branch->getSuccessor(1))
-        continue;
-      for (const unsigned Successor : {0, 1})
-        if (Options.CheckBeforeStores ||
-            !startsAnotherRound(*Branch, Successor))
-          Edges.emplace_back(Branch, Successor);
-    }
-    for (const auto &[Branch, Successor] : Edges)
-      Checks.compareOnEdge(*Branch, Successor, Twins[Branch->getCondition()]);
-  }
-
   const Dataflow &Flow;
   ArrayRef<Access> Accesses;
   const LoopInfo &Loops;
@@ -401,7 +443,7 @@ private:
   /// From the result of a third read to the load that it settles.
   DenseMap<Value *, Value *> Reconciled;
   DenseMap<Value *, SmallVector<BasicBlock *, 1>> CheckedIn;
-  StringMap<Value *> SecondReads;
+  StringMap<Value *> SecondReads; SmallVector<std::pair<const Dataflow::Node *, Value *>> Literals;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "passes/Opaque.h"
 
+#include "passes/Knob.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
@@ -24,7 +25,7 @@ Opaque::Opaque(Function &F, Handler &Runtime, bool Naive)
     : Naive(Naive),
       Entry(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {
   // Made now, ahead of all that may come to use them. ptxas drops the unused.
-  Value *Word = Naive ? Entry.getInt32(0) : Runtime.loadZero(Entry);
+  Word = Naive ? Entry.getInt32(0) : Runtime.loadZero(Entry);
   const auto Derive = [&](unsigned Bits, StringRef Text, Value *From) {
     Zeros[Bits] = createAsm(Entry, Text, {Entry.getIntNTy(Bits)}, {From});
   };
@@ -50,6 +51,11 @@ Value *Opaque::copy(IRBuilderBase &B, Value *V) {
                      "prmt.b32 %hi, %hi, 0, 0x3210; mov.b64 $0, {%lo, %hi}; }",
                      {V->getType()}, {V});
   return alignedCopy(B, V);
+}
+
+Value *Opaque::madeAtRunTime(IRBuilderBase &B, Value *Constant) {
+  const unsigned Bits = Constant->getType()->getIntegerBitWidth();
+  return createAsm(B, "sub.u" + Twine(Bits) + " $0, $1, $2;", {Constant->getType()}, {Constant, Zeros[Bits]});
 }
 
 Value *Opaque::address(IRBuilderBase &B, Value *Base, StringRef Symbol,
@@ -93,9 +99,8 @@ StringMap<Value *> Opaque::readAgain(ArrayRef<std::string> Registers) {
   Module &M = *Entry.GetInsertBlock()->getModule();
   if (!is_contained(ptx::moduleText(M, ptx::PrologueMetadata), Definition))
     ptx::appendModuleText(M, ptx::PrologueMetadata, Definition);
-  CallInst *Call = createAsm(
-      Entry,
-      "{ " + Result + "; call.uni (values), " + Name + ", (); " + Loads + "}",
+  if (knob("ZLATE", 1)) Entry.SetInsertPoint(cast<Instruction>(Word));
+ CallInst *Call = createAsm( Entry, "{ " + Result + "; call.uni (values), " + Name + ", (); " + Loads + "}",
       SmallVector<Type *>(Registers.size(), Entry.getInt32Ty()), {});
   for (const auto [Register, Read] :
        zip(Registers, ptx::unpackResults(Entry, Call)))

@@ -1,5 +1,6 @@
 #include "passes/PlainBuild.h"
 
+#include "passes/Reductions.h"
 #include "ptx/Opcodes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -86,7 +87,8 @@ void PlainBuild::pin(Function &F, FunctionReport &Report) const {
     return Built.Code.lookup(F.getName());
   };
   const MachineCode Code = Results.empty() ? MachineCode() : CodeIn(Results[0]);
-  const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
+  pinReductions(F, Code);
+ const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
   if (Done.Absorbed)
     Report.LeftOut["part of an fma"] = Done.Absorbed;
   if (!Done.UncertainLines.empty())

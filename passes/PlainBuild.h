@@ -21,7 +21,7 @@ struct PlainBuild {
   unsigned registersOf(llvm::StringRef Function) const;
   bool constantBankIsFull() const;
 
-  /// Pins F's rounding, and warns in Report where that cannot be exact.
+  /// Pins F's reductions and rounding, and warns in Report where that cannot be exact.
   void pin(llvm::Function &F, FunctionReport &Report) const;
 };
 

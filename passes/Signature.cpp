@@ -19,13 +19,13 @@ Signature::Signature(Function &F, Handler &Runtime, StringRef KernelName)
 }
 
 /// In Text, $0 is the new signature, $1 the old, and the operands follow.
-void Signature::fold(IRBuilderBase &B, const Twine &Text,
+Instruction *Signature::fold(IRBuilderBase &B, const Twine &Text,
                      ArrayRef<Value *> Operands) {
   SmallVector<Value *> Arguments{B.CreateLoad(B.getInt32Ty(), Slot)};
   append_range(Arguments, Operands);
   CallInst *New = ptx::createAsm(B, Text, {B.getInt32Ty()}, Arguments);
   New->setName("signature");
-  B.CreateStore(New, Slot);
+  B.CreateStore(New, Slot); return New;
 }
 
 void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
@@ -58,7 +58,7 @@ void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
 
 // Compared before the branch, the predicate would be computed afresh by ptxas,
 // and the one that steers would go unchecked.
-void Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
+Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
                               Value *Twin) {
   BasicBlock *From = Branch.getParent(), *To = Branch.getSuccessor(Successor);
   if (!To->getSinglePredecessor()) {
@@ -73,8 +73,7 @@ void Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
     To = Edge;
   }
   IRBuilder<> B(To, firstFreePoint(*To));
-  fold(B,
-       Successor == 0 ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
+  return fold(B, Successor == 0 ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
        {Twin});
 }
 

@@ -16,7 +16,7 @@ public:
   void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
                bool IsDouble);
   /// Checks, on the edge to one of Branch's successors, that Twin agrees.
-  void compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
+  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
                      llvm::Value *Twin);
 
   struct Test {
@@ -28,7 +28,7 @@ public:
   void finish(llvm::ArrayRef<Test> Tests);
 
 private:
-  void fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
+  llvm::Instruction *fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
             llvm::ArrayRef<llvm::Value *> Operands);
   void addTest(const Test &Where);
 

@@ -105,8 +105,10 @@ static void classify(StringRef Encoding, Arithmetic &Into) {
   case 0x55: // UFFMA
     Into.Fuses = true;
     break;
-  default:
-    break;
+  case 0x18e: // RED
+ case 0x1a6: // REDG of a floating-point type
+ Into.Reduces = true; break;
+ default: break;
   }
 }
 

@@ -20,9 +20,11 @@ struct Assembler {
   unsigned registerLimit() const;
 };
 
-/// The floating-point machine instructions that one PTX instruction became.
+/// The arithmetic machine instructions that one PTX instruction became.
 struct Arithmetic {
   bool Adds = false, Multiplies = false, Fuses = false;
+  /// An atomic that returns nothing.
+ bool Reduces = false;
 };
 
 struct Assembled {
