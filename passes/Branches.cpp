@@ -79,7 +79,7 @@ private:
   }
 
   bool isShort() const {
-    const float Longest = knob("FORK", 8);
+    constexpr float Longest = 8;
     float Size = 0;
     for (const BasicBlock *Arm : Arms)
       if (Arm)
@@ -91,7 +91,7 @@ private:
               N->has(ptx::Collective) || (Size += N->Op->Size) > Longest)
             return false;
         }
-    return Longest > 0;
+    return true;
   }
 
   bool isInArm(const Value *V) const {
@@ -159,36 +159,72 @@ static bool startsAnotherRound(const LoopInfo &Loops, const BranchInst &Branch,
                                   firstFreePoint(*To)->isTerminator());
 }
 
+namespace {
+
+struct Edge {
+  BranchInst *Branch;
+  unsigned Successor;
+  /// Must lead to Successor; or, if Earlier, away from it.
+  Value *Witness;
+  bool Earlier = false;
+  /// The witness need only be computed on this edge.
+  bool Sinks = false;
+};
+
+} // namespace
+
+/// What Twin, the test at the end of Latch, said one round earlier.
+static Value *previousRound(const Loop &L, BasicBlock &Latch, Value *Twin,
+                            bool GoesOn) {
+  IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
+  PHINode *Phi = B.CreatePHI(B.getInt1Ty(), 2, "before");
+  for (BasicBlock *From : predecessors(L.getHeader()))
+    Phi->addIncoming(From == &Latch || From->getSinglePredecessor() == &Latch
+                         ? Twin
+                         : B.getInt1(GoesOn),
+                     From);
+  return Phi;
+}
+
 void checkBranches(const Dataflow &Flow, const LoopInfo &Loops,
                    const TwinMap &Twins, bool EveryRound, Signature &Checks) {
-  SmallVector<std::pair<BranchInst *, unsigned>> Edges;
+  SmallVector<Edge> Edges;
   for (const Dataflow::Node &N : Flow.Nodes) {
     auto *Branch = dyn_cast<BranchInst>(N.I);
-    if (!Branch || !Twins.contains(Branch->getCondition()) ||
-        Branch->getSuccessor(0) == Branch->getSuccessor(1))
+    Value *Twin = Branch ? Twins.lookup(Branch->getCondition()) : nullptr;
+    if (!Twin || Branch->getSuccessor(0) == Branch->getSuccessor(1))
       continue;
-    for (const unsigned Successor : {0, 1})
-      if (EveryRound || !startsAnotherRound(Loops, *Branch, Successor))
-        Edges.emplace_back(Branch, Successor);
+    const unsigned Exit = startsAnotherRound(Loops, *Branch, 0);
+    if (EveryRound || !startsAnotherRound(Loops, *Branch, !Exit)) {
+      Edges.append({{Branch, 0, Twin}, {Branch, 1, Twin}});
+      continue;
+    }
+    // A counter that has run past its end fails a test of equality at the
+    // exit. Any other test must also have asked for the last round.
+    const Dataflow::Node &Test = Flow.Nodes[N.Inputs.front().Node];
+    const bool Exact = Test.testsEquality() || !knob("PREV", 1);
+    Edges.push_back({Branch, Exit, Twin, false,
+                     Exact && Test.Users.size() == 1 && Test.I == Branch->getCondition() && isa<CallInst>(Twin)});
+    if (!Exact)
+      Edges.push_back({Branch, Exit,
+                       previousRound(*Loops.getLoopFor(Branch->getParent()),
+                                     *Branch->getParent(), Twin, Exit),
+                       true});
   }
   SmallPtrSet<BranchInst *, 8> Separated;
-  for (BranchInst *Branch : make_first_range(Edges))
-    if (ShortFork Fork(Flow, Twins, *Branch);
-        !Separated.contains(Branch) && Fork.qualifies()) {
+  for (const Edge &E : Edges)
+    if (ShortFork Fork(Flow, Twins, *E.Branch);
+        E.Successor == 0 && Fork.qualifies()) {
       Fork.separate();
-      Separated.insert(Branch);
+      Separated.insert(E.Branch);
     }
-  for (const auto &[Branch, Successor] : Edges) {
-    if (Separated.contains(Branch))
+  for (const Edge &E : Edges) {
+    if (Separated.contains(E.Branch))
       continue;
-    auto *Twin = cast<Instruction>(Twins.lookup(Branch->getCondition()));
-    const bool OnlyHere = Twin->use_empty() && isa<CallInst>(Twin);
-    Instruction *Check = Checks.compareOnEdge(*Branch, Successor, Twin);
-    // The twin of a loop's test need only run once.
-    if (knob("SINK", 1) && OnlyHere && !EveryRound &&
-        Flow.Nodes[*Flow.producerOf(Branch->getCondition())].is(ptx::OpClass::Compare) &&
-        count_if(Edges, [&](auto &E) { return E.first->getCondition() == Branch->getCondition(); }) == 1)
-      Twin->moveBefore(Check->getIterator());
+    Instruction *Check = Checks.compareOnEdge(*E.Branch, E.Successor, E.Witness,
+                                              E.Earlier == E.Successor);
+    if (E.Sinks)
+      cast<Instruction>(E.Witness)->moveBefore(Check->getIterator());
   }
 }
 

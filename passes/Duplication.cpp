@@ -172,8 +172,7 @@ private:
                         const ptx::Operation &Op, std::string &Text,
                         SmallVectorImpl<Value *> &Arguments) {
     if ((Op.Class != OpClass::MultiplyAdd && Op.Class != OpClass::Select) ||
-        Op.Syntax.has(".wide") || !Call.getType()->isIntegerTy(32))
-      return;
+        Op.Syntax.has(".wide") || !(Call.getType()->isIntegerTy(32) || (Op.IsFloat && Op.Bits == 64))) return;
     SmallVector<ptx::Tokens> Constants;
     for (const ptx::Tokens &Operand : drop_begin(Op.Syntax.Operands)) {
       if (Op.named("selp") && &Operand == &Op.Syntax.Operands.back())
@@ -194,8 +193,7 @@ private:
     Text = throughRegister(Call, Op, Last);
     Value *Plain = ptx::createAsm(
         B,
-        (Op.IsFloat ? "mov.f32 $0, " : "mov.b32 $0, ") + ptx::spell(Last) + ";",
-        {B.getInt32Ty()}, {});
+        (Op.IsFloat ? "mov.f" : "mov.b") + utostr(Call.getType()->getIntegerBitWidth()) + " $0, " + ptx::spell(Last) + ";", {Call.getType()}, {});
     Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, Plain));
   }
 
@@ -392,11 +390,6 @@ private:
          Loops.getLoopFor(Home) == Loops.getLoopFor(User.getParent()) &&
          Producer.Executions <= 4 * Flow.Nodes[*Reader].Executions);
     Instruction *Before = Early ? Home->getTerminator() : &User;
-    if (!Early && !Options.CheckBeforeStores && knob("AFTER", 0) && Reader && Flow.Nodes[*Reader].is(OpClass::Store)) {
-      // The store, and a barrier after it, need not wait for the twin.
-      Before = Before->getNextNode();
-      if (knob("AFTER", 0) > 1) while (Flow.producerOf(Before) && (Flow.Nodes[*Flow.producerOf(Before)].is(OpClass::Barrier) && !Flow.Nodes[*Flow.producerOf(Before)].Op->Results)) Before = Before->getNextNode();
-    }
     // Looking back only so far keeps the pass linear.
     constexpr size_t Remembered = 8;
     SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[V];

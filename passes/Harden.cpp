@@ -4,7 +4,9 @@
 #include "passes/Calls.h"
 #include "passes/Duplication.h"
 #include "passes/Mark.h"
+#include "passes/Occupancy.h"
 #include "passes/PlainBuild.h"
+#include "passes/Knob.h"
 #include "passes/Plan.h"
 #include "passes/Profile.h"
 #include "passes/Registers.h"
@@ -168,9 +170,11 @@ private:
     Analyses.invalidate(F, PreservedAnalyses::none());
     const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
     const auto Eligible = eligibilityOf(F, Analyses, Options.AnyLoadMayRace);
-    const TimeModel Time(Flow, Analyses.getResult<MemoryAnalysis>(F));
+    const auto &Accesses = Analyses.getResult<MemoryAnalysis>(F);
+const std::vector<Work> Works = workOf(Flow, Accesses, Plain.codeOf(F));
+if (loopsOnItsOwn(F, Analyses)) Looping.insert(F.getName());
     const auto [Selected, Predicted] =
-        plan(Flow, Eligible, Scored, Time, Options);
+        plan(Flow, Eligible, Scored, Works, TimeModel(Flow, Accesses, Works), Options);
     account(Flow, Eligible, Selected, Report);
     const double Reached = Options.Protect == Policy::Severe
                                ? Predicted.SevereCoverage
@@ -202,19 +206,18 @@ private:
 
   Error emit(const SmallPtrSetImpl<const Function *> &Changed) {
     StringMap<unsigned> Limits;
-    SmallVector<Function *> Untouched;
+    SmallVector<Function *> Untouched; SmallVector<StringRef> Brief;
     for (const auto [F, Parsed, Report] :
          zip(*Lifted, Source.Functions, Result.Functions)) {
       Report.PlainRegisters = Plain.registersOf(Parsed.Name);
       const Reach &Whole = Reaches[&F];
       if (Parsed.IsKernel && any_of(Whole.Functions, [&](Function *Reached) {
             return Changed.contains(Reached);
-          }))
-        Limits[Parsed.Name] = Report.RegisterLimit =
-            registerLimit(withDirectives(
+          })) { if (none_of(Whole.Functions, [&](Function *Reached) { return Looping.contains(Reached->getName()); }) && knob("LOWER", 1)) Brief.push_back(Parsed.Name);
+Limits[Parsed.Name] = registerLimit(withDirectives(
                 Parsed, {.Plain = Report.PlainRegisters,
                          .UserLimit = Plain.Assemblers.front().registerLimit(),
-                         .KeepOccupancy = Whole.NeedsItsOccupancy}));
+                         .KeepOccupancy = Whole.NeedsItsOccupancy})); }
       if (Options.Protect != Policy::None && !Changed.contains(&F))
         Untouched.push_back(&F);
     }
@@ -222,6 +225,8 @@ private:
       F->eraseFromParent();
     SDC_TRY(Text, ptx::emit(Source, *Lifted, Limits));
     Result.Ptx = std::move(Text);
+SDC_CHECK(lowerLimits(Brief, Plain, Limits, Result.Ptx));
+for (FunctionReport &Report : Result.Functions) Report.RegisterLimit = Limits.lookup(Report.Name);
     return Error::success();
   }
 
@@ -247,7 +252,7 @@ private:
   std::unique_ptr<Module> Lifted;
   FunctionAnalysisManager Analyses;
   DenseMap<const Function *, Reach> Reaches;
-  StringSet<> Oversized;
+  StringSet<> Oversized, Looping;
   Hardened Result;
 };
 

@@ -1,6 +1,6 @@
 #include "passes/Opaque.h"
 
-#include "passes/Knob.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
@@ -25,7 +25,7 @@ Opaque::Opaque(Function &F, Handler &Runtime, bool Naive)
     : Naive(Naive),
       Entry(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {
   // Made now, ahead of all that may come to use them. ptxas drops the unused.
-  Word = Naive ? Entry.getInt32(0) : Runtime.loadZero(Entry);
+  Value *Word = Naive ? Entry.getInt32(0) : Runtime.loadZero(Entry);
   const auto Derive = [&](unsigned Bits, StringRef Text, Value *From) {
     Zeros[Bits] = createAsm(Entry, Text, {Entry.getIntNTy(Bits)}, {From});
   };
@@ -36,6 +36,8 @@ Opaque::Opaque(Function &F, Handler &Runtime, bool Naive)
 }
 
 Value *Opaque::alignedCopy(IRBuilderBase &B, Value *V) {
+  if (V->getType()->isIntegerTy(64))
+    return createAsm(B, "{ .reg .b64 %zero; mov.b64 %zero, {$2, $2}; xor.b64 $0, $1, %zero; }", {V->getType()}, {V, Zeros[32]});
   return createAsm(B, "xor" + typeSuffix(V) + " $0, $1, $2;", {V->getType()},
                    {V, Zeros[V->getType()->getIntegerBitWidth()]});
 }
@@ -99,7 +101,7 @@ StringMap<Value *> Opaque::readAgain(ArrayRef<std::string> Registers) {
   Module &M = *Entry.GetInsertBlock()->getModule();
   if (!is_contained(ptx::moduleText(M, ptx::PrologueMetadata), Definition))
     ptx::appendModuleText(M, ptx::PrologueMetadata, Definition);
-  if (knob("ZLATE", 1)) Entry.SetInsertPoint(cast<Instruction>(Word));
+  
  CallInst *Call = createAsm( Entry, "{ " + Result + "; call.uni (values), " + Name + ", (); " + Loads + "}",
       SmallVector<Type *>(Registers.size(), Entry.getInt32Ty()), {});
   for (const auto [Register, Read] :

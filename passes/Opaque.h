@@ -31,7 +31,7 @@ public:
   readAgain(llvm::ArrayRef<std::string> Registers);
 
 private:
-  const bool Naive; llvm::Value *Word;
+  const bool Naive; 
   llvm::IRBuilder<> Entry;
   llvm::SmallDenseMap<unsigned, llvm::Value *> Zeros;
 };

@@ -82,11 +82,9 @@ bool PlainBuild::constantBankIsFull() const {
   return !Results.empty() && Results.front().ConstantBytes + Margin > Bank;
 }
 
-void PlainBuild::pin(Function &F, FunctionReport &Report) const {
-  const auto CodeIn = [&](const ptx::Assembled &Built) {
-    return Built.Code.lookup(F.getName());
-  };
-  const MachineCode Code = Results.empty() ? MachineCode() : CodeIn(Results[0]);
+ptx::MachineCode PlainBuild::codeOf(const Function &F) const { return Results.empty() ? ptx::MachineCode() : Results.front().Code.lookup(F.getName()); }
+
+void PlainBuild::pin(Function &F, FunctionReport &Report) const { const ptx::MachineCode Code = codeOf(F);
   pinReductions(F, Code);
  const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
   if (Done.Absorbed)
@@ -98,7 +96,7 @@ void PlainBuild::pin(Function &F, FunctionReport &Report) const {
         utostr(Done.UncertainLines.front()) +
         " with a product only on some paths");
   for (size_t Other = 1; Other < Results.size(); ++Other) {
-    const MachineCode Theirs = CodeIn(Results[Other]);
+    const ptx::MachineCode Theirs = Results[Other].Code.lookup(F.getName());
     if (any_of(Done.Sums, [&](unsigned Sum) {
           return Code.lookup(Sum).Fuses != Theirs.lookup(Sum).Fuses;
         }))

@@ -1,14 +1,21 @@
 #include "passes/Plan.h"
 
 #include "passes/Rounding.h"
+#include "passes/Knob.h"
+
+#include <cmath>
 
 using namespace llvm;
 
 namespace sdc {
 
-/// The predicted coverage that each policy reaches in each function: of all
-/// SDCs, and of the severe ones.
-static constexpr double SdcCoverage = 0.95, SevereCoverage = 0.92;
+/// Unless a coverage or a budget is given, a function's set has the least
+/// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
+/// that it leaves. It never leaves more than MostMissed.
+static const double SdcAversion = knob("AV",5), SevereAversion = knob("AV",4), MostMissed = knob("MM",0.18);
+/// The issue slots of a thread's second reads and last test, and of settling a
+/// load that may race.
+static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
 /// Of a protected instruction's SDCs, the share that its twin removes. ptxas
 /// shares some code between the two, and adds moves after the checks.
 static constexpr double Caught = 0.98;
@@ -23,22 +30,24 @@ Expected<Scores> score(const FunctionFeatures &Features,
   return Result;
 }
 
+/// A loop's test is checked only on the way out.
+static double checksAt(const Dataflow::Node &User) {
+  return User.Executions * (User.EndsLoop ? User.RarestWay : 1);
+}
+
 static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-                          unsigned Index, std::vector<Candidate> &Candidates) {
+                          const Work &Its, unsigned Index, std::vector<Candidate> &Candidates) {
   const Dataflow::Node &N = Flow.Nodes[Index];
   Candidate &C = Candidates[Index];
   const double Words = divideCeil(N.resultBits(), 32);
-  C.CheckCost = Words * N.Executions;
+  C.CheckCost = Words * N.Executions + Its.Merged;
   C.CopyCost = N.IsConstant ? 0 : C.CheckCost;
   // A user that can have no twin always needs the check, where it is cheaper.
   double Forced = 0;
   for (const Dataflow::Edge &User : N.Users) {
     if (Eligible[User.Node].Obstacle.empty() && User.Role != ptx::Role::Handle)
       C.Users.push_back(User.Node);
-    else
-      Forced =
-          std::max(Forced, std::min(C.CheckCost,
-                                    Words * Flow.Nodes[User.Node].Executions));
+    else Forced = std::max(Forced, std::min(C.CheckCost, Words * checksAt(Flow.Nodes[User.Node])));
   }
   C.Cost += Forced;
   C.CheckCost -= Forced;
@@ -49,20 +58,16 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
     Candidates[*Carrier].Carried.push_back(Index);
 }
 
-/// With their costs, and no benefits yet.
+/// With their costs in issue slots, and no benefits yet.
 static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
-                                           ArrayRef<Eligibility> Eligible) {
-  std::vector<Candidate> Candidates(Flow.Nodes.size());
+                                           ArrayRef<Eligibility> Eligible, ArrayRef<Work> Works) { std::vector<Candidate> Candidates(Flow.Nodes.size());
   StringMap<unsigned> LastExchange;
   for (const auto [Index, N, C] : enumerate(Flow.Nodes, Candidates)) {
     C.Eligible = Eligible[Index].Obstacle.empty();
     // A twin phi is no instruction, but it holds a register.
     C.Cost = 0.05 * N.Executions;
-    if (N.Op && N.Op->Results && !N.IsConstant) {
-      const double Reconciling = Eligible[Index].NeedsReconciling ? 4 : 0;
-      C.Cost = (N.Op->Cost + Reconciling) * N.Executions;
-    }
-    addChainCosts(Flow, Eligible, Index, Candidates);
+    if (N.Op && N.Op->Results && !N.IsConstant) C.Cost = Works[Index].Twin[Issue] / CyclesPerSlot + Eligible[Index].NeedsReconciling * ReconcilingSlots * N.Executions;
+    addChainCosts(Flow, Eligible, Works[Index], Index, Candidates);
     if (staysFused(*N.I))
       C.TiedTo = N.Users.front().Node;
     // Lanes may meet at different exchanges, so all must run equally many.
@@ -80,27 +85,54 @@ namespace {
 class Planner {
 public:
   Planner(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-          const Scores &Scored)
-      : Flow(Flow), Scored(Scored), Unweighed(candidatesOf(Flow, Eligible)) {}
+          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time, const HardenOptions &Options)
+      : Flow(Flow), Scored(Scored), Works(Works), Time(Time), Options(Options), InSlots(candidatesOf(Flow, Eligible, Works)) {
+    Chosen All;
+    for (const Candidate &C : InSlots)
+      All.push_back(C.Eligible);
+    Slopes = Time.slopes(cyclesOf(All));
+  }
 
-  /// A benefit is the SDCs expected whose error is above Tolerance.
+  /// A benefit is the SDCs expected whose error is above Tolerance. A cost is in
+  /// issue slots, or the work of another unit that delays as much.
   std::vector<Candidate> weigh(double Tolerance) const {
-    std::vector<Candidate> Candidates = Unweighed;
-    for (const auto [N, C] : zip(Flow.Nodes, Candidates))
-      if (N.Op && N.Op->Results && !N.IsConstant)
-        if (const Score S = Scored.lookup(ptx::siteOf(*N.I)->Index); S.Severity)
-          C.Benefit = S.Sdcs * S.Severity->severeShare(Tolerance) * N.Op->Size *
-                      N.Executions;
+    std::vector<Candidate> Candidates = InSlots;
+    for (const auto [N, W, C] : zip(Flow.Nodes, Works, Candidates)) {
+      if (!N.Op || !N.Op->Results || N.IsConstant)
+        continue;
+      for (const auto [Busy, Slope] : drop_begin(zip(W.Twin, Slopes)))
+        C.Cost += Busy * Slope / slotSlope();
+      if (const Score S = Scored.lookup(ptx::siteOf(*N.I)->Index); S.Severity)
+        C.Benefit = S.Sdcs * S.Severity->severeShare(Tolerance) * W.Targets;
+    }
     return Candidates;
   }
 
-  /// A looser tolerance must never protect more. So the sets of a ladder of
+  double timeOf(const Chosen &Set) const { return Time.ratio(cyclesOf(Set)); }
+
+  Chosen cover(ArrayRef<Candidate> Candidates) const {
+    if (Options.Coverage)
+      return selectForCoverage(Candidates, *Options.Coverage / Caught);
+    const double Aversion = Options.Protect == Policy::Severe ? SevereAversion : SdcAversion;
+    double Total = 0;
+    for (const Candidate &C : Candidates)
+      Total += C.Benefit;
+    const Chosen Best = selectForLoss(
+        Candidates,
+        [&](double Covered) { return Total * slotSlope() / (2 * Aversion * std::max(1 - Covered, 1e-6)); },
+        [&](const Chosen &Set) {
+          return std::log(timeOf(Set)) + Aversion * std::pow(1 - coverageOf(Candidates, Set), 2);
+        });
+    return coverageOf(Candidates, Best) >= 1 - MostMissed ? Best : selectForCoverage(Candidates, 1 - MostMissed);
+  }
+
+/// A looser tolerance must never protect more. So the sets of a ladder of
   /// tolerances are nested, outwards from the default's.
-  Chosen coverSevere(double Tolerance, double Share) const {
+  Chosen coverSevere() const { const double Tolerance = Options.Tolerance;
     static constexpr double Tighter[] = {3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 0},
                             Looser[] = {0.03, 0.1, 0.3, 1, 10, 100};
     double Rung = HardenOptions().Tolerance;
-    Chosen Set = selectForCoverage(weigh(Rung), Share);
+    Chosen Set = cover(weigh(Rung));
     const bool Tightens = Tolerance < Rung;
     for (const double Next : Tightens ? Tighter : Looser) {
       if (Tightens ? Rung <= Tolerance : Next > Tolerance)
@@ -109,41 +141,51 @@ public:
       std::vector<Candidate> Candidates = weigh(Rung);
       for (const auto [C, IsIn] : zip(Candidates, Set))
         (Tightens ? C.Required : C.Eligible) = IsIn;
-      Set = selectForCoverage(Candidates, Share);
+      Set = cover(Candidates);
     }
     return Set;
   }
 
+  Cycles cyclesOf(const Chosen &Set) const {
+    Cycles Added{};
+    for (const auto [W, IsIn] : zip(Works, Set))
+      for (const auto [Sum, Busy] : zip(Added, W.Twin))
+        Sum += IsIn ? Busy : 0;
+    const double Slots = costOf(InSlots, Set);
+    Added[Issue] = Slots > 0 ? (Slots + FixedSlots) * CyclesPerSlot : 0;
+    return Added;
+  }
+
 private:
-  const Dataflow &Flow;
-  const Scores &Scored;
-  const std::vector<Candidate> Unweighed;
+  double slotSlope() const { return Slopes[Issue] * CyclesPerSlot; }
+
+  const Dataflow &Flow; const Scores &Scored; ArrayRef<Work> Works; const TimeModel &Time; const HardenOptions &Options; const std::vector<Candidate> InSlots;
+  /// Where everything is protected.
+  Cycles Slopes{};
 };
 
 } // namespace
 
 Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-          const Scores &Scored, const TimeModel &Time,
-          const HardenOptions &Options) {
-  const Planner Choose(Flow, Eligible, Scored);
+          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time, const HardenOptions &Options) { const Planner Choose(Flow, Eligible, Scored, Works, Time, Options);
   const auto All = Choose.weigh(0), Severe = Choose.weigh(Options.Tolerance);
   const bool OnlySevere = Options.Protect == Policy::Severe;
   Chosen Set;
   if (Options.Protect == Policy::Full)
     Set = selectAtPrice(All, 0);
   else if (Options.Budget)
-    Set = selectForCost(OnlySevere ? Severe : All, [&](double Cost) {
-      return Time.ratio(Cost) <= *Options.Budget;
+    Set = selectForCost(OnlySevere ? Severe : All, [&](const Chosen &Some) { return Choose.timeOf(Some) <= *Options.Budget;
     });
   else if (OnlySevere)
-    Set = Choose.coverSevere(
-        Options.Tolerance, Options.Coverage.value_or(SevereCoverage) / Caught);
+    Set = Choose.coverSevere();
   else
     Set =
-        selectForCoverage(All, Options.Coverage.value_or(SdcCoverage) / Caught);
+        Choose.cover(All);
+  if (knob("DUMP",0)) { auto &O = errs(); O << "T " << Flow.Nodes[0].I->getFunction()->getName(); for (double X : Time.Parts) O << " " << X; for (double X : Time.Plain) O << " " << X; for (double X : Choose.cyclesOf(Set)) O << " " << X; O << "\n";
+    if (knob("DUMP",0) > 1) for (const auto [N, W, C, In] : zip(Flow.Nodes, Works, All, Set)) if (N.Op) O << "N " << ptx::siteOf(*N.I)->Line << " " << W.Targets << " " << N.Executions << " " << N.Op->Size << " " << C.Benefit << " " << C.Cost << " " << int(In) << " " << N.Op->Syntax.mnemonic() << "\n"; }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
-           Time.ratio(costOf(All, Set))}};
+           Choose.timeOf(Set)}};
 }
 
 } // namespace sdc

@@ -31,7 +31,7 @@ struct Plan {
 };
 
 Plan plan(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
-          const Scores &Scored, const TimeModel &Time,
+          const Scores &Scored, llvm::ArrayRef<Work> Works, const TimeModel &Time,
           const HardenOptions &Options);
 
 } // namespace sdc

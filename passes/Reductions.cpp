@@ -21,7 +21,7 @@ static std::string asReduction(const ptx::Operation &Op) {
   return Text + ";";
 }
 
-void pinReductions(Function &F, const MachineCode &Plain) {
+void pinReductions(Function &F, const ptx::MachineCode &Plain) {
   ptx::Decoder Decode;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     const ptx::Operation *Op = Decode(&I);

@@ -4,12 +4,14 @@
 #ifndef SDCOPT_PASSES_REDUCTIONS_H
 #define SDCOPT_PASSES_REDUCTIONS_H
 
-#include "passes/Rounding.h"
+#include "ptx/Translation.h"
+
+#include "llvm/IR/Function.h"
 
 namespace sdc {
 
 /// Rewrites `atom` as `red` wherever the plain build's machine code has one.
-void pinReductions(llvm::Function &F, const MachineCode &Plain);
+void pinReductions(llvm::Function &F, const ptx::MachineCode &Plain);
 
 } // namespace sdc
 

@@ -23,6 +23,9 @@ RegisterFacts withDirectives(const ptx::Function &Kernel, RegisterFacts Facts);
 
 unsigned registerLimit(const RegisterFacts &Facts);
 
+/// The lowest count above Registers at which one more would cost a warp.
+unsigned nextOccupancyStep(unsigned Registers);
+
 } // namespace sdc
 
 #endif

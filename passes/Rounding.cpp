@@ -55,7 +55,7 @@ struct Product {
 
 class Pinner {
 public:
-  Pinner(Function &F, const MachineCode *Plain) : F(F), Plain(Plain) {}
+  Pinner(Function &F, const ptx::MachineCode *Plain) : F(F), Plain(Plain) {}
 
   Pinned run() {
     // Decide on the original code first, and change it after.
@@ -108,7 +108,7 @@ private:
     return std::nullopt;
   }
 
-  const ptx::Arithmetic *codeOf(const CallInst &Call) const {
+  const ptx::Translation *codeOf(const CallInst &Call) const {
     if (!Plain)
       return nullptr;
     const auto Found = Plain->find(ptx::siteOf(Call)->Index);
@@ -127,13 +127,13 @@ private:
     const ptx::Operation &Op = *Decode(&Call);
     if (!Plain || !Op.named("mul"))
       return (Op.named("mul") || Op.named("div")) && onlySummed(Call);
-    const ptx::Arithmetic *Code = codeOf(Call);
+    const ptx::Translation *Code = codeOf(Call);
     return !Code || (Op.Bits >= 32 && !Code->Multiplies && !Code->Adds);
   }
 
   std::optional<Product> fusedProduct(const CallInst &Sum) {
     Result.Sums.push_back(ptx::siteOf(Sum)->Index);
-    const ptx::Arithmetic *Code = codeOf(Sum);
+    const ptx::Translation *Code = codeOf(Sum);
     const bool Fuses = Code && Code->Fuses, Adds = Code && Code->Adds;
     std::optional<Product> Found;
     // Of two products, ptxas prefers the first.
@@ -224,14 +224,14 @@ private:
   }
 
   Function &F;
-  const MachineCode *Plain;
+  const ptx::MachineCode *Plain;
   ptx::Decoder Decode;
   Pinned Result;
 };
 
 } // namespace
 
-Pinned pinRounding(Function &F, const MachineCode *Plain) {
+Pinned pinRounding(Function &F, const ptx::MachineCode *Plain) {
   return Pinner(F, Plain).run();
 }
 

@@ -8,7 +8,7 @@
 
 namespace sdc {
 
-using MachineCode = llvm::DenseMap<unsigned, ptx::Arithmetic>;
+
 
 struct Pinned {
   /// Products that now exist only inside an fma.
@@ -20,7 +20,7 @@ struct Pinned {
 };
 
 /// Without Plain, ptxas's usual rules decide.
-Pinned pinRounding(llvm::Function &F, const MachineCode *Plain);
+Pinned pinRounding(llvm::Function &F, const ptx::MachineCode *Plain);
 
 /// An approximate quotient that ptxas is to fuse with its only user. It must be
 /// duplicated together with that user, and never checked.

@@ -67,66 +67,109 @@ double costOf(ArrayRef<Candidate> Candidates, const Chosen &Set) {
   return Cost;
 }
 
-/// Pairs of sets, the first too small and the second large enough, that differ
-/// little. The empty set is taken to be too small, and the largest to suffice.
-static SmallVector<std::pair<Chosen, Chosen>>
-bracket(ArrayRef<Candidate> Candidates,
-        function_ref<bool(const Chosen &)> IsEnough) {
-  constexpr int Steps = 9;
-  Chosen Small, Large = selectAtPrice(Candidates, 0);
-  for (const Candidate &C : Candidates)
-    Small.push_back(C.Required);
-  if (IsEnough(Small))
-    return {{Small, Small}};
-  if (!IsEnough(Large))
-    return {{Large, Large}};
-  double Low = 1.0 / 256, High = 2;
-  for (int Step = 0; Step < Steps; ++Step) {
-    const double Price = std::sqrt(Low * High);
-    Chosen Set = selectAtPrice(Candidates, Price);
-    const bool Enough = IsEnough(Set);
-    (Enough ? Low : High) = Price;
-    (Enough ? Large : Small) = std::move(Set);
+namespace {
+
+/// The best sets at two prices that differ little, and the sets between them.
+/// A chain of like instructions pays off at one price, all at once, yet its
+/// start or its end alone needs few more checks.
+class Bracket {
+public:
+  /// The first set is to be too small, and the second enough.
+  Bracket(ArrayRef<Candidate> Candidates,
+          function_ref<bool(const Chosen &, double Price)> IsEnough)
+      : Large(selectAtPrice(Candidates, 0)), Ties(Candidates.size()) {
+    constexpr int Steps = 10;
+    double Low = 1.0 / 4096, High = 4;
+    for (const Candidate &C : Candidates)
+      Small.push_back(C.Required);
+    if (IsEnough(Small, INFINITY))
+      Large = Small;
+    else if (!IsEnough(Large, 0))
+      Small = Large;
+    for (int Step = 0; Step < Steps && Small != Large; ++Step) {
+      const double Price = std::sqrt(Low * High);
+      Chosen Set = selectAtPrice(Candidates, Price);
+      const bool Enough = IsEnough(Set, Price);
+      (Enough ? Low : High) = Price;
+      (Enough ? Large : Small) = std::move(Set);
+    }
+    for (const auto [N, C] : enumerate(Candidates)) {
+      Ties.join(N, C.TiedTo.value_or(N));
+      if (Large[N] && !Small[N])
+        Between.push_back(N);
+    }
+    Ties.compress();
   }
 
-  // A chain of like instructions pays off at one price, all at once. Its start
-  // or its end alone needs few more checks.
-  IntEqClasses Ties(Candidates.size());
-  std::vector<unsigned> Between;
-  for (const auto [N, C] : enumerate(Candidates)) {
-    Ties.join(N, C.TiedTo.value_or(N));
-    if (Large[N] && !Small[N])
-      Between.push_back(N);
-  }
-  Ties.compress();
-  const auto WithFirst = [&](size_t Count) {
+  size_t width() const { return Between.size(); }
+
+  /// The small set, and the first or last Count of those that it lacks.
+  Chosen with(size_t Count, bool FromEnd) const {
     std::vector<bool> Taken(Ties.getNumClasses());
-    for (const unsigned N : ArrayRef(Between).take_front(Count))
+    for (const unsigned N : FromEnd ? ArrayRef(Between).take_back(Count)
+                                    : ArrayRef(Between).take_front(Count))
       Taken[Ties[N]] = true;
     Chosen Set = Small;
     for (const unsigned N : Between)
       Set[N] = Taken[Ties[N]];
     return Set;
-  };
-  SmallVector<std::pair<Chosen, Chosen>> Pairs{{Small, Large}};
-  for (int Direction = 0; Direction < 2; ++Direction) {
-    size_t Few = 0, Many = Between.size();
+  }
+
+private:
+  Chosen Small, Large;
+  IntEqClasses Ties;
+  std::vector<unsigned> Between;
+};
+
+} // namespace
+
+/// Pairs of sets, the first too small and the second large enough, that differ
+/// little.
+static SmallVector<std::pair<Chosen, Chosen>>
+straddle(ArrayRef<Candidate> Candidates,
+        function_ref<bool(const Chosen &)> IsEnough) {
+  const Bracket Sets(Candidates, [&](const Chosen &Set, double) { return IsEnough(Set); });
+  SmallVector<std::pair<Chosen, Chosen>> Pairs{{Sets.with(0, false), Sets.with(Sets.width(), false)}};
+  for (const bool FromEnd : {false, true}) {
+    size_t Few = 0, Many = Sets.width();
     while (Many - Few > 1) {
       const size_t Middle = (Few + Many) / 2;
-      (IsEnough(WithFirst(Middle)) ? Many : Few) = Middle;
+      (IsEnough(Sets.with(Middle, FromEnd)) ? Many : Few) = Middle;
     }
-    Pairs.emplace_back(WithFirst(Few), WithFirst(Many));
-    std::reverse(Between.begin(), Between.end());
+    Pairs.emplace_back(Sets.with(Few, FromEnd), Sets.with(Many, FromEnd));
   }
   return Pairs;
 }
 
-Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
-  // With no benefit anywhere, nothing speaks for leaving any out.
-  if (none_of(Candidates, [](const Candidate &C) { return C.Benefit > 1e-9; }))
+/// With no benefit anywhere, nothing speaks for leaving any out.
+static bool lacksBenefit(ArrayRef<Candidate> Candidates) {
+  return none_of(Candidates, [](const Candidate &C) { return C.Benefit > 1e-9; });
+}
+
+Chosen selectForLoss(ArrayRef<Candidate> Candidates,
+                     function_ref<double(double)> FairPrice,
+                     function_ref<double(const Chosen &)> Loss) {
+  constexpr size_t Samples = 16;
+  if (lacksBenefit(Candidates))
     return selectAtPrice(Candidates, 0);
-  const auto Pairs = bracket(Candidates, [&](const Chosen &Set) {
-    return coverageOf(Candidates, Set) >= Share;
+  const Bracket Sets(Candidates, [&](const Chosen &Set, double Price) {
+    return Price <= FairPrice(coverageOf(Candidates, Set));
+  });
+  Chosen Best;
+  double Least = INFINITY;
+  for (const bool FromEnd : {false, true})
+    for (size_t Sample = 0; Sample <= Samples; ++Sample) {
+      Chosen Set = Sets.with(Sets.width() * Sample / Samples, FromEnd);
+      if (const double Its = Loss(Set); Its < Least)
+        std::tie(Least, Best) = std::tie(Its, Set);
+    }
+  return Best;
+}
+
+Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
+  if (lacksBenefit(Candidates))
+    return selectAtPrice(Candidates, 0);
+  const auto Pairs = straddle(Candidates, [&](const Chosen &Set) { return coverageOf(Candidates, Set) >= Share;
   });
   return min_element(Pairs,
                      [&](const auto &A, const auto &B) {
@@ -137,9 +180,8 @@ Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
 }
 
 Chosen selectForCost(ArrayRef<Candidate> Candidates,
-                     function_ref<bool(double)> IsAffordable) {
-  const auto Pairs = bracket(Candidates, [&](const Chosen &Set) {
-    return !IsAffordable(costOf(Candidates, Set));
+                     function_ref<bool(const Chosen &)> IsAffordable) {
+  const auto Pairs = straddle(Candidates, [&](const Chosen &Set) { return !IsAffordable(Set);
   });
   return max_element(Pairs,
                      [&](const auto &A, const auto &B) {

@@ -36,9 +36,15 @@ Chosen selectAtPrice(llvm::ArrayRef<Candidate> Candidates, double Price);
 /// A cheap set that holds Share of all benefit; or all that is eligible.
 Chosen selectForCoverage(llvm::ArrayRef<Candidate> Candidates, double Share);
 
-/// A set with much benefit whose cost is affordable.
+/// An affordable set with much benefit.
 Chosen selectForCost(llvm::ArrayRef<Candidate> Candidates,
-                     llvm::function_ref<bool(double)> IsAffordable);
+                     llvm::function_ref<bool(const Chosen &)> IsAffordable);
+
+/// A set with a low Loss. FairPrice gives the benefit that a unit of cost is
+/// worth at a given coverage; it must not rise as the coverage falls.
+Chosen selectForLoss(llvm::ArrayRef<Candidate> Candidates,
+                     llvm::function_ref<double(double)> FairPrice,
+                     llvm::function_ref<double(const Chosen &)> Loss);
 
 double coverageOf(llvm::ArrayRef<Candidate> Candidates, const Chosen &Set);
 /// With the copies and checks at the ends of its chains.

@@ -58,8 +58,7 @@ void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
 
 // Compared before the branch, the predicate would be computed afresh by ptxas,
 // and the one that steers would go unchecked.
-Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
-                              Value *Twin) {
+Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor, Value *Twin, bool Wanted) {
   BasicBlock *From = Branch.getParent(), *To = Branch.getSuccessor(Successor);
   if (!To->getSinglePredecessor()) {
     BasicBlock *Edge =
@@ -73,7 +72,7 @@ Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
     To = Edge;
   }
   IRBuilder<> B(To, firstFreePoint(*To));
-  return fold(B, Successor == 0 ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
+  return fold(B, Wanted ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
        {Twin});
 }
 

@@ -15,9 +15,8 @@ public:
   /// IsDouble lets two NaNs pass as equal.
   void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
                bool IsDouble);
-  /// Checks, on the edge to one of Branch's successors, that Twin agrees.
-  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
-                     llvm::Value *Twin);
+  /// Checks, on the edge to one of Branch's successors, that the predicate Twin is Wanted.
+  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor, llvm::Value *Twin, bool Wanted);
 
   struct Test {
     llvm::Instruction *Before;

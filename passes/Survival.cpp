@@ -48,8 +48,7 @@ using Node = Dataflow::Node;
 class Tracer {
 public:
   Tracer(const Dataflow &Flow, ArrayRef<Access> Accesses,
-         ArrayRef<float> Magnitudes)
-      : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes),
+         ArrayRef<float> Magnitudes, bool OnlyLarge) : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes), OnlyLarge(OnlyLarge),
         Values(Flow.Nodes.size()) {
     for (const Node &N : Flow.Nodes)
       IsFloat.push_back(holdsFloat(Flow, N));
@@ -250,7 +249,10 @@ private:
       return build(
           Width,
           [&](int Bit) {
-            // Even an error below the last place may tip the rounding.
+            // Half of the flips of a high exponent bit make the value huge.
+if (OnlyLarge && Bit > Own + 2 && Bit < Width - 1)
+  return (Out.at(Out.width() - 2) * 0.8F + Out.at(std::min<int>(Its + std::lround(Moved), Its)) * 0.2F) * Passes;
+// Even an error below the last place may tip the rounding.
             const float To = std::min(Bit - Own, 2) + Moved + Its +
                              (Bit > Own + 2 && Bit < Width - 1 ? 8 : 0);
             return Out.at(std::clamp<int>(std::lround(To), 0, Its)) *
@@ -299,7 +301,9 @@ private:
       return throughAddress(User.Node, Width);
     if (N.has(ptx::WritesMemory) || !N.Op->Results) {
       const Bits *Again = reloadOf(User.Node);
-      return Again && Again->width() == Width ? Into(*Again) : Evenly({1});
+      if (Again && Again->width() == Width) return Into(*Again);
+if (!OnlyLarge || !IsFloat[From]) return Evenly({1});
+return build(Width, [&](int Bit) { return Chances{std::clamp((Bit - mantissaOf(Width) + 9) / 4.0F, 0.0F, 1.0F)}; });
     }
     if (N.is(OpClass::Compare) && Width > 1)
       return throughComparison(From, User.Node, Width);
@@ -313,7 +317,9 @@ private:
   const Dataflow &Flow;
   ArrayRef<Access> Accesses;
   ArrayRef<float> Magnitudes;
-  std::vector<bool> IsFloat;
+  /// An output counts only if it is wrong by about a hundredth.
+ bool OnlyLarge;
+ std::vector<bool> IsFloat;
   std::vector<Bits> Values;
   /// By Access::Bases: the load from shared or local memory that passes on
   /// most.
@@ -324,7 +330,10 @@ private:
 
 std::vector<Fate> fatesOf(const Dataflow &Flow, ArrayRef<Access> Accesses,
                           ArrayRef<float> Magnitudes) {
-  return Tracer(Flow, Accesses, Magnitudes).run();
+  std::vector<Fate> Fates = Tracer(Flow, Accesses, Magnitudes, false).run();
+for (const auto [Any, Large] : zip(Fates, Tracer(Flow, Accesses, Magnitudes, true).run()))
+  Any.LargeShare = std::min((Large.Output + Large.Skip + 0.01F) / (Any.Output + Any.Skip + 0.01F), 1.0F);
+return Fates;
 }
 
 } // namespace sdc

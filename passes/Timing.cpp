@@ -1,5 +1,6 @@
 #include "passes/Timing.h"
 
+#include "passes/Knob.h"
 #include <cmath>
 #include <map>
 
@@ -7,10 +8,10 @@ using namespace llvm;
 
 namespace sdc {
 
-// Fitted to the benchmarks' times on an H200. The first three are in issue
-// slots: for a word from or to device memory, and for an atomic.
-static constexpr double LoadWait = 32, StoreWait = 39, AtomicWait = 56,
-                        TwinShare = 0.9, Overlap = 1.6;
+// Fitted to the benchmarks' times on an H100. The first four are in cycles: for
+// a word from or to device memory, for an atomic, and for a thread's start.
+static const double LoadWait = knob("LW",9), StoreWait = knob("SW",9), AtomicWait = knob("AW",14), StartWait = knob("TW",5),
+                        Overlap = knob("OV",2);
 
 /// The words that a thread fetches from device memory rather than a cache.
 /// Other blocks have fetched what does not depend on the block's number. So has
@@ -42,24 +43,37 @@ static double wordsStreamed(const Dataflow &Flow, ArrayRef<Access> Accesses) {
   return Total;
 }
 
-TimeModel::TimeModel(const Dataflow &Flow, ArrayRef<Access> Accesses)
-    : Waiting(LoadWait * wordsStreamed(Flow, Accesses)) {
-  for (const auto [N, Touched] : zip(Flow.Nodes, Accesses)) {
-    Slots += (N.Op ? N.Op->Cost : N.isBranch()) * N.Executions;
+TimeModel::TimeModel(const Dataflow &Flow, ArrayRef<Access> Accesses,
+                     ArrayRef<Work> Works) {
+  Parts[0] = wordsStreamed(Flow, Accesses);
+  for (const auto [N, Touched, W] : zip(Flow.Nodes, Accesses, Works)) {
+    for (const auto [Sum, Own] : zip(Plain, W.Own))
+      Sum += Own;
     if (N.is(ptx::OpClass::Atomic))
-      Waiting += AtomicWait * N.Executions;
+      Parts[2] += N.Executions;
     if (Touched.Space == ptx::Space::Global && N.has(ptx::WritesMemory))
-      Waiting += StoreWait * N.Executions * N.Op->Bits / 32 *
+      Parts[1] += N.Executions * N.Op->Bits / 32 *
                  std::max<double>(1, count(N.Op->Roles, ptx::Role::Value));
   }
+  Waiting = StartWait + LoadWait * Parts[0] + StoreWait * Parts[1] + AtomicWait * Parts[2];
 }
 
-double TimeModel::ratio(double Added) const {
-  const auto Raised = [&](double Issued) {
-    return std::pow(Waiting, Overlap) + std::pow(Issued + 1, Overlap);
-  };
-  return std::pow(Raised(Slots + TwinShare * Added) / Raised(Slots),
-                  1 / Overlap);
+double TimeModel::raised(const Cycles &Added) const {
+  double Sum = std::pow(Waiting, Overlap);
+  for (const auto [Own, More] : zip(Plain, Added))
+    Sum += std::pow(Own + More, Overlap);
+  return Sum;
+}
+
+double TimeModel::ratio(const Cycles &Added) const {
+  return std::pow(raised(Added) / raised({}), 1 / Overlap);
+}
+
+Cycles TimeModel::slopes(const Cycles &Added) const {
+  Cycles Slopes;
+  for (const auto [Slope, Own, More] : zip(Slopes, Plain, Added))
+    Slope = std::pow(Own + More + CyclesPerSlot, Overlap - 1) / raised(Added);
+  return Slopes;
 }
 
 } // namespace sdc

@@ -1,21 +1,27 @@
-// Predicts by how much added instructions slow a kernel down. It is bound by
-// memory or by issue slots, and twins add only to the slots.
+// Predicts by how much twins slow a kernel down. Its time is near that of its
+// busiest unit, or of its wait for device memory, to which twins add nothing.
 #ifndef SDCOPT_PASSES_TIMING_H
 #define SDCOPT_PASSES_TIMING_H
 
-#include "passes/Memory.h"
+#include "passes/Work.h"
 
 namespace sdc {
 
 class TimeModel {
 public:
-  TimeModel(const Dataflow &Flow, llvm::ArrayRef<Access> Accesses);
+  TimeModel(const Dataflow &Flow, llvm::ArrayRef<Access> Accesses,
+            llvm::ArrayRef<Work> Works);
 
-  /// Added is in issue slots for each thread, as a Candidate's costs are.
-  double ratio(double Added) const;
+  double ratio(const Cycles &Added) const;
+  /// By how much one more cycle of each unit would raise the ratio's logarithm.
+  Cycles slopes(const Cycles &Added) const;
+
+  Cycles Plain{};
+  double Waiting = 0;
+  double Parts[3]{};
 
 private:
-  double Slots = 0, Waiting = 0;
+  double raised(const Cycles &Added) const;
 };
 
 } // namespace sdc

@@ -11,19 +11,13 @@ using namespace llvm;
 
 namespace sdc {
 
-static constexpr unsigned MaxDepth = 4;
+static constexpr unsigned MaxDepth = 3;
 static constexpr size_t MaxNodes = 255;
 /// Of all SDCs, the least share that a leaf rests on.
-static constexpr double LeastLeafShare = 0.02;
+static constexpr double LeastLeafShare = 0.08;
 
-/// The value's type and magnitude, how far its error spreads, and whether it
-/// steers an access or a branch, where an error tends to show as a symptom.
-static constexpr Feature Considered[] = {
-    Feature::IsFloat,         Feature::Width,
-    Feature::Magnitude,       Feature::ScalingOnPath,
-    Feature::AdditionsOnPath, Feature::StoresReached,
-    Feature::SpreadsByShared, Feature::SpreadsByShuffle,
-    Feature::FeedsAddress,    Feature::FeedsBranch};
+/// More features fit the training programs better, and others worse.
+static constexpr Feature Considered[] = {Feature::LargeErrorShare, Feature::IsFloat, Feature::Width};
 
 namespace {
 
@@ -100,7 +94,7 @@ size_t SeverityTree::grow(std::vector<const Example *> Examples, unsigned Depth,
                        : std::round(All.Above[L] / All.Weight * 1e3) / 1e3;
   if (Depth < MaxDepth && !Examples.empty()) {
     // A split must earn its line in the printed tree.
-    double Best = All.purity() + 0.05 * LeastWeight;
+    double Best = All.purity() + 0.01 * LeastWeight;
     for (const Feature F : Considered) {
       stable_sort(Examples, [F](const Example *A, const Example *B) {
         return A->Features[F] < B->Features[F];

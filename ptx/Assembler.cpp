@@ -5,7 +5,7 @@
 #include "support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Endian.h"
+
 
 using namespace llvm;
 
@@ -86,50 +86,23 @@ struct SpreadOut {
 
 } // namespace
 
-/// These opcodes are the same from sm_75 to sm_120. Reading them here spares
-/// each compile the half second that nvdisasm takes to start.
-static void classify(StringRef Encoding, Arithmetic &Into) {
-  switch (support::endian::read16le(Encoding.bytes_begin()) & 0x1ff) {
-  case 0x20: // FMUL
-  case 0x28: // DMUL
-  case 0x56: // UFMUL
-    Into.Multiplies = true;
-    break;
-  case 0x21: // FADD
-  case 0x29: // DADD
-  case 0x54: // UFADD
-    Into.Adds = true;
-    break;
-  case 0x23: // FFMA
-  case 0x2b: // DFMA
-  case 0x55: // UFFMA
-    Into.Fuses = true;
-    break;
-  case 0x18e: // RED
- case 0x1a6: // REDG of a floating-point type
- Into.Reduces = true; break;
- default: break;
-  }
-}
-
 static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
   Assembled Result;
   for (const Cubin::Symbol &S : Binary.Symbols)
     if (const unsigned Count =
-            Binary.valueOf(Cubin::Attribute::RegisterCount, S))
-      Result.Registers[S.Name] = Count;
+            Binary.valueOf(Cubin::Attribute::RegisterCount, S)) { Result.Registers[S.Name] = Count; Result.StackBytes[S.Name] = Binary.valueOf(Cubin::Attribute::MinStackSize, S); }
   if (const Cubin::Section *Constants = Binary.section(".nv.constant3"))
     Result.ConstantBytes = Constants->Size;
   for (const LineRange &Range : readLineTable(Binary, PtxLineTable)) {
     const auto Found = Input.InstructionOnLine.find(Range.Line);
     if (Found == Input.InstructionOnLine.end())
       continue;
-    Arithmetic &Seen = Result.Code[Found->second.first][Found->second.second];
+    Translation &Seen = Result.Code[Found->second.first][Found->second.second];
     for (StringRef Code =
              Binary.Sections[Range.Section].Data.slice(Range.Begin, Range.End);
          Code.size() >= MachineInstructionBytes;
          Code = Code.drop_front(MachineInstructionBytes))
-      classify(Code, Seen);
+      Seen.add(Code);
   }
   return Result;
 }

@@ -3,8 +3,9 @@
 #define SDCOPT_PTX_ASSEMBLER_H
 
 #include "ptx/Parser.h"
+#include "ptx/Translation.h"
 
-#include "llvm/ADT/DenseMap.h"
+
 #include "llvm/ADT/StringMap.h"
 
 namespace sdc::ptx {
@@ -20,18 +21,10 @@ struct Assembler {
   unsigned registerLimit() const;
 };
 
-/// The arithmetic machine instructions that one PTX instruction became.
-struct Arithmetic {
-  bool Adds = false, Multiplies = false, Fuses = false;
-  /// An atomic that returns nothing.
- bool Reduces = false;
-};
-
 struct Assembled {
   /// For each kernel, and each function that is compiled apart.
-  llvm::StringMap<unsigned> Registers;
-  /// By function, then by Site::Index. No entry means no machine code.
-  llvm::StringMap<llvm::DenseMap<unsigned, Arithmetic>> Code;
+  llvm::StringMap<unsigned> Registers, StackBytes;
+  llvm::StringMap<MachineCode> Code;
   uint64_t ConstantBytes = 0;
 };
 

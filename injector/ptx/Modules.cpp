@@ -22,7 +22,7 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
   SDC_TRY(Plain, ptx::assemble(Source, How));
   // Our code between a product and its sum would change how they round.
   for (Function &F : *Lifted) {
-    const MachineCode Code = Plain.Code.lookup(F.getName());
+    const ptx::MachineCode Code = Plain.Code.lookup(F.getName());
     pinRounding(F, Code.empty() ? nullptr : &Code);
   }
   if (Plan.IsProfile)

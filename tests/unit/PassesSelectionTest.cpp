@@ -89,7 +89,7 @@ TEST(Selection, TakesOneStretchOfALikeChain) {
   EXPECT_EQ(coverageOf(Chain, Half), 0.5);
   EXPECT_EQ(costOf(Chain, Half), 51);
   const Chosen Cheap =
-      selectForCost(Chain, [](double Cost) { return Cost <= 21; });
+      selectForCost(Chain, [&](const Chosen &Set) { return costOf(Chain, Set) <= 21; });
   EXPECT_EQ(coverageOf(Chain, Cheap), 0.2);
 }
 
@@ -100,7 +100,7 @@ TEST(Selection, MeetsItsTargetAndKeepsTies) {
     const double Share = Random() % 100 / 100.0, Budget = Random() % 150;
     const Chosen Covering = selectForCoverage(Candidates, Share),
                  Affordable = selectForCost(
-                     Candidates, [&](double Cost) { return Cost <= Budget; });
+                     Candidates, [&](const Chosen &Set) { return costOf(Candidates, Set) <= Budget; });
     ASSERT_GE(
         coverageOf(Candidates, Covering),
         std::min(Share, coverageOf(Candidates, selectAtPrice(Candidates, 0))));

@@ -1,0 +1,76 @@
+#include "passes/Occupancy.h"
+
+#include "passes/Dataflow.h"
+#include "passes/Registers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+/// Each try costs one run of ptxas.
+static constexpr unsigned Tries = 3;
+
+bool loopsOnItsOwn(Function &F, FunctionAnalysisManager &Analyses) {
+  const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  SmallPtrSet<const Loop *, 8> InStep;
+  for (const Dataflow::Node &N : Analyses.getResult<DataflowAnalysis>(F).Nodes)
+    if (N.is(ptx::OpClass::Barrier))
+      InStep.insert(Loops.getLoopFor(N.I->getParent()));
+  return any_of(Loops.getLoopsInPreorder(), [&](const Loop *L) {
+    return L->isInnermost() && !InStep.contains(L);
+  });
+}
+
+static std::string withLimits(const ptx::Module &Source,
+                              const StringMap<unsigned> &Limits) {
+  std::string Text;
+  const char *Copied = Source.Text.begin();
+  for (const ptx::Function &F : Source.Functions)
+    if (const unsigned Limit = Limits.lookup(F.Name)) {
+      const StringRef Old = F.directive(".maxnreg").back().Text;
+      Text.append(Copied, Old.begin()).append(utostr(Limit));
+      Copied = Old.end();
+    }
+  return Text.append(Copied, Source.Text.rtrim('\0').end());
+}
+
+Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
+                  StringMap<unsigned> &Limits, std::string &Ptx) {
+  if (Kernels.empty() || Plain.Results.empty() ||
+      Plain.Assemblers.front().relocatable())
+    return Error::success();
+  const ptx::Assembled &Before = Plain.Results.front();
+  const std::string Name = "hardened PTX";
+  SDC_TRY(Hardened, ptx::parse(Ptx, Name));
+  StringMap<unsigned> Trying;
+  for (const StringRef Kernel : Kernels)
+    Trying[Kernel] = Before.Registers.lookup(Kernel) - 1;
+  for (unsigned Try = 0; Try < Tries; ++Try) {
+    for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
+      if ((Limit = nextOccupancyStep(Limit)) >= Limits[Kernel])
+        Trying.erase(Kernel);
+    if (Trying.empty())
+      break;
+    const std::string Text = withLimits(Hardened, Trying);
+    SDC_TRY(Candidate, ptx::parse(Text, Name));
+    Expected<ptx::Assembled> Built =
+        ptx::assemble(Candidate, Plain.Assemblers.front());
+    // An instruction may need more registers at once, or spills may be errors.
+    if (!Built) {
+      consumeError(Built.takeError());
+      continue;
+    }
+    for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
+      if (Built->StackBytes.lookup(Kernel) <= Before.StackBytes.lookup(Kernel)) {
+        Limits[Kernel] = Limit;
+        Trying.erase(Kernel);
+      }
+  }
+  Ptx = withLimits(Hardened, Limits);
+  return Error::success();
+}
+
+} // namespace sdc

@@ -1,0 +1,25 @@
+// Lowers register limits where more threads hide more latency than more
+// registers would.
+#ifndef SDCOPT_PASSES_OCCUPANCY_H
+#define SDCOPT_PASSES_OCCUPANCY_H
+
+#include "passes/PlainBuild.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace sdc {
+
+/// Whether F has a loop without a barrier. ptxas uses spare registers to
+/// overlap its rounds, and such kernels often have few threads.
+bool loopsOnItsOwn(llvm::Function &F,
+                   llvm::FunctionAnalysisManager &Analyses);
+
+/// Gives each of Kernels the lowest limit at which it spills no more than its
+/// plain build, in Limits and in the `.maxnreg` that Ptx has for it.
+llvm::Error lowerLimits(llvm::ArrayRef<llvm::StringRef> Kernels,
+                        const PlainBuild &Plain,
+                        llvm::StringMap<unsigned> &Limits, std::string &Ptx);
+
+} // namespace sdc
+
+#endif
