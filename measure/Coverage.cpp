@@ -1,13 +1,19 @@
 #include "measure/Coverage.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 #include <cmath>
 
 namespace sdc {
 
-Tally Tally::of(const Campaign &Results) {
+Tally Tally::of(const Campaign &Results, llvm::StringRef Kernel) {
   Tally T;
-  T.Executions = Results.executions().total();
+  for (const LaunchRecord &Launch : Results.Launches)
+    if (Kernel.empty() || Launch.Kernel == Kernel)
+      T.Executions += Launch.Executions;
   for (const Trial &Row : Results.Trials) {
+    if (!Kernel.empty() && Row.Kernel != Kernel)
+      continue;
     T.Outcomes.add(Row);
     if (Row.Result != Outcome::Sdc)
       continue;
@@ -67,6 +73,15 @@ std::optional<double> detectionRate(const Tally &Hardened) {
   if (Detected + Missed == 0)
     return std::nullopt;
   return Detected / (Detected + Missed);
+}
+
+std::string formatShare(std::optional<double> Share) {
+  return Share ? llvm::formatv("{0:P1}", *Share).str() : "-";
+}
+
+std::string formatInterval(const std::optional<Coverage> &C) {
+  return C ? llvm::formatv("({0:F1}-{1:F1})", 100 * C->Low, 100 * C->High).str()
+           : "";
 }
 
 } // namespace sdc

@@ -18,7 +18,8 @@ struct Tally {
   std::map<std::string, uint64_t> SdcsByKernel;
   uint64_t Executions = 0;
 
-  static Tally of(const Campaign &Results);
+  /// Of the kernel with that mangled name; or of all, if it is empty.
+  static Tally of(const Campaign &Results, llvm::StringRef Kernel = "");
   uint64_t severe(double Tolerance) const;
 };
 
@@ -34,6 +35,14 @@ std::optional<Coverage> coverageOf(const Tally &Plain, const Tally &Hardened,
 
 /// detected / (detected + SDC), which papers usually report.
 std::optional<double> detectionRate(const Tally &Hardened);
+
+inline std::optional<double> valueOf(const std::optional<Coverage> &C) {
+  return C ? std::optional(C->Value) : std::nullopt;
+}
+
+/// For tables: "94.2%" or "-", and "(93.8-94.5)" or nothing.
+std::string formatShare(std::optional<double> Share);
+std::string formatInterval(const std::optional<Coverage> &C);
 
 } // namespace sdc
 

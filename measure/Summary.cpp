@@ -131,24 +131,17 @@ SuiteFigures summarise(ArrayRef<ProgramResult> Programs, size_t Build,
   return Suite;
 }
 
-static std::string percent(std::optional<double> Share) {
-  return Share ? formatv("{0:P1}", *Share).str() : "-";
-}
-
 static std::string times(std::optional<double> Ratio) {
   return Ratio ? formatv("{0:F2}x", *Ratio).str() : "-";
 }
 
 static std::string formatFigures(const Figures &F) {
-  return formatv(
-      "{0,7} {1,6} {2,8} {3,13} {4,7} {5,9} {6,7} {7,9} {8,6}",
-      times(F.Overhead), times(F.Energy), F.All ? percent(F.All->Value) : "-",
-      F.All ? formatv("({0:F1}-{1:F1})", 100 * F.All->Low, 100 * F.All->High)
-                  .str()
-            : "",
-      F.Severe ? percent(F.Severe->Value) : "-", percent(F.DetectionRate),
-      percent(F.CrashShare), times(F.PredictedOverhead),
-      percent(F.PredictedCoverage));
+  return formatv("{0,7} {1,6} {2,8} {3,13} {4,7} {5,9} {6,7} {7,9} {8,6}",
+                 times(F.Overhead), times(F.Energy),
+                 formatShare(valueOf(F.All)), formatInterval(F.All),
+                 formatShare(valueOf(F.Severe)), formatShare(F.DetectionRate),
+                 formatShare(F.CrashShare), times(F.PredictedOverhead),
+                 formatShare(F.PredictedCoverage));
 }
 
 std::string formatBenchTable(const BenchResults &Results) {

@@ -1,6 +1,5 @@
 #include "passes/Branches.h"
 
-#include "passes/Knob.h"
 #include "passes/Opaque.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -21,9 +20,7 @@ public:
   ShortFork(const Dataflow &Flow, const TwinMap &Twins, BranchInst &Branch)
       : Flow(Flow), Twins(Twins), Branch(Branch) {}
 
-  bool qualifies() {
-    return findArms() && isShort() && twinsStandAlone();
-  }
+  bool qualifies() { return findArms() && isShort() && twinsStandAlone(); }
 
   void separate() {
     BasicBlock *Middle =
@@ -202,9 +199,11 @@ void checkBranches(const Dataflow &Flow, const LoopInfo &Loops,
     // A counter that has run past its end fails a test of equality at the
     // exit. Any other test must also have asked for the last round.
     const Dataflow::Node &Test = Flow.Nodes[N.Inputs.front().Node];
-    const bool Exact = Test.testsEquality() || !knob("PREV", 1);
+    const bool Exact = Test.testsEquality();
     Edges.push_back({Branch, Exit, Twin, false,
-                     Exact && Test.Users.size() == 1 && Test.I == Branch->getCondition() && isa<CallInst>(Twin)});
+                     Exact && Test.Users.size() == 1 &&
+                         Test.I == Branch->getCondition() &&
+                         isa<CallInst>(Twin)});
     if (!Exact)
       Edges.push_back({Branch, Exit,
                        previousRound(*Loops.getLoopFor(Branch->getParent()),

@@ -1,12 +1,12 @@
 # The passes that need nothing but IR. The opt plugin links these objects too.
 add_library(sdc_ir_passes OBJECT
-  Branches.cpp Calls.cpp Dataflow.cpp Duplication.cpp Eligibility.cpp Features.cpp Frequency.cpp
+  Branches.cpp Calls.cpp Constants.cpp Dataflow.cpp Draft.cpp Duplication.cpp Eligibility.cpp Features.cpp Frequency.cpp
   Graph.cpp Handler.cpp
   Magnitudes.cpp Memory.cpp Opaque.cpp Signature.cpp Survival.cpp)
 target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 
 sdc_library(sdc_passes
-  SOURCES Accounting.cpp FeatureTable.cpp Harden.cpp Mark.cpp Occupancy.cpp Options.cpp PlainBuild.cpp
+  SOURCES Accounting.cpp FeatureTable.cpp Footprints.cpp Harden.cpp Mark.cpp Occupancy.cpp Options.cpp PlainBuild.cpp
           Plan.cpp Profile.cpp Reductions.cpp Registers.cpp Report.cpp Rounding.cpp Selection.cpp
           Strides.cpp Timing.cpp Work.cpp
   USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)

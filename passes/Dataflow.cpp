@@ -23,6 +23,13 @@ unsigned Dataflow::Node::resultBits() const {
   return Bits;
 }
 
+std::optional<unsigned> Dataflow::Node::addressInput() const {
+  for (const Edge &Input : Inputs)
+    if (Input.Role == ptx::Role::Address)
+      return Input.Node;
+  return std::nullopt;
+}
+
 std::optional<unsigned> Dataflow::producerOf(const Value *V) const {
   if (const auto *Part = dyn_cast<ExtractValueInst>(V))
     V = Part->getAggregateOperand();

@@ -42,6 +42,8 @@ struct Dataflow {
     }
     /// The width of all its results together.
     unsigned resultBits() const;
+    /// The node that gives its address, unless that is a variable's name.
+    std::optional<unsigned> addressInput() const;
   };
 
   /// In reverse post-order, so only phis have inputs that come later.

@@ -6,7 +6,7 @@
 #include "passes/Duplication.h"
 
 #include "passes/Branches.h"
-#include "passes/Knob.h"
+#include "passes/Constants.h"
 #include "passes/Memory.h"
 #include "passes/Opaque.h"
 #include "passes/Signature.h"
@@ -14,7 +14,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InlineAsm.h"
 
 #include <set>
 
@@ -23,10 +22,6 @@ using sdc::ptx::OpClass;
 using sdc::ptx::Role;
 
 namespace sdc {
-
-static StringRef textOf(const CallInst &Call) {
-  return cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
-}
 
 /// The values that stand for a call's results, in order.
 static SmallVector<Value *> resultsOf(CallInst &Call) {
@@ -81,8 +76,9 @@ public:
       if (Selected[Index])
         repeat(N, Eligible[Index].NeedsReconciling);
       checkOperands(N, Selected[Index], Eligible[Index].NeedsReconciling);
-      checkStoredConstants(N);
- if (N.Op->named("exit") ||
+      if (const auto Base = N.addressInput(); Base && Selected[*Base])
+        Constants.checkStored(N, Checks);
+      if (N.Op->named("exit") ||
           (N.is(OpClass::Call) && Options.CalleesMayExit))
         Tests.push_back({N.I});
       else if (Options.CheckBeforeStores && publishes(N, Accesses[Index]))
@@ -96,7 +92,8 @@ public:
         check(Switch->getCondition(), *Switch, false);
     }
     checkBranches(Flow, Loops, Twins, Options.CheckBeforeStores, Checks);
-    Checks.finish(Tests); replaceLiterals();
+    Checks.finish(Tests);
+    Constants.finish();
   }
 
 private:
@@ -149,113 +146,16 @@ private:
     return Copy;
   }
 
-  /// The call's text with the words of Replaced read from a new first argument.
-  static std::string throughRegister(const CallInst &Call,
-                                     const ptx::Operation &Op,
-                                     ptx::Tokens Replaced) {
-    std::string Text;
-    const char *Copied = textOf(Call).begin();
-    for (const ptx::Token &Word : Op.Storage) {
-      const auto Argument = Op.argumentOf(Word);
-      if (!Argument && &Word != Replaced.data())
-        continue;
-      Text.append(Copied, Word.Text.begin());
-      Text += "$" + utostr(Op.Results + (Argument ? *Argument + 1 : 0));
-      Copied = (Argument ? Word : Replaced.back()).Text.end();
-    }
-    return Text.append(Copied, textOf(Call).end());
-  }
-
-  /// A machine instruction holds one constant. ptxas moves a second into a
-  /// register that both twins would share, so the twin gets one of its own.
-  void separateConstant(IRBuilderBase &B, CallInst &Call,
-                        const ptx::Operation &Op, std::string &Text,
-                        SmallVectorImpl<Value *> &Arguments) {
-    if ((Op.Class != OpClass::MultiplyAdd && Op.Class != OpClass::Select) ||
-        Op.Syntax.has(".wide") || !(Call.getType()->isIntegerTy(32) || (Op.IsFloat && Op.Bits == 64))) return;
-    SmallVector<ptx::Tokens> Constants;
-    for (const ptx::Tokens &Operand : drop_begin(Op.Syntax.Operands)) {
-      if (Op.named("selp") && &Operand == &Op.Syntax.Operands.back())
-        break;
-      const auto Argument = Op.argumentOf(Operand.front());
-      if (Argument ? isConstant(Call.getArgOperand(*Argument))
-                   : Operand.back().Kind == ptx::TokenKind::Number &&
-                         !Operand.back().Text.trim("0fFxX").empty())
-        Constants.push_back(Operand);
-    }
-    if (Constants.size() < 2)
+  /// A division starts from the divisor's reciprocal, which twins with
+  /// the same divisor would share. ConstantGuard deals with literals.
+  void separateDivisor(Draft &Twin) {
+    const Dataflow::Node &N = Twin.Original;
+    if ((!N.named("div") && !N.named("rem")) || Flow.constantOperand(N, 2))
       return;
-    const ptx::Tokens Last = Constants.back();
-    if (const auto Argument = Op.argumentOf(Last.front())) {
-      Arguments[*Argument] = Hidden.alignedCopy(B, Arguments[*Argument]);
-      return;
-    }
-    Text = throughRegister(Call, Op, Last);
-    Value *Plain = ptx::createAsm(
-        B,
-        (Op.IsFloat ? "mov.f" : "mov.b") + utostr(Call.getType()->getIntegerBitWidth()) + " $0, " + ptx::spell(Last) + ";", {Call.getType()}, {});
-    Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, Plain));
-  }
-
-  /// A division starts from the divisor's reciprocal, which twins with the same
-  /// divisor would share. A literal integer needs none.
-  void separateDivisor(IRBuilderBase &B, const Dataflow::Node &N,
-                       std::string &Text, SmallVectorImpl<Value *> &Arguments) {
-    const ptx::Operation &Op = *N.Op;
-    if (!Op.named("div") && !Op.named("rem"))
-      return;
-    auto &Call = cast<CallInst>(*N.I);
-    const ptx::Tokens Divisor = Op.Syntax.Operands.back();
-    if (const auto Argument = Op.argumentOf(Divisor.front())) {
-      if (Arguments[*Argument] == Call.getArgOperand(*Argument) &&
-          (Op.IsFloat || !Flow.constantOperand(N, 2)))
-        Arguments[*Argument] = copyOf(Arguments[*Argument], Call);
-    } else if (Op.IsFloat && knob("DIVLIT", 1)) {
-      Text = throughRegister(Call, Op, Divisor);
-      Arguments.insert(Arguments.begin(), Hidden.alignedCopy(B, ptx::createAsm(
-        B, "mov.f" + Twine(Op.Bits) + " $0, " + ptx::spell(Divisor) + ";", {Call.getType()}, {})));
-    }
-  }
-
-  /// ptxas moves a stored constant into a register, where nothing would check
-  /// it. Made at run time, it can be compared with the constant.
-  void checkStoredConstants(const Dataflow::Node &N) {
-    auto &Call = cast<CallInst>(*N.I);
-    const ptx::Operation &Op = *N.Op;
-    if (!knob("CONST", 1) || !(Op.named("st") || Op.named("atom") || Op.named("red")) || Op.Memory == ptx::Space::Param ||
-        none_of(Call.args(), [&](Value *V) { return Twins.contains(V); }))
-      return;
-    const unsigned Last = Op.Syntax.Operands.size() - 1;
-    const ptx::Tokens Operand = Op.Syntax.Operands[Last];
-    const auto Literal = Flow.constantOperand(N, Last);
-    if (!Literal || *Literal == 0 || Operand.front().is("{") || Op.Bits > 64 || Op.Syntax.has(".L2::cache_hint") ||
-        (N.is(OpClass::Atomic) && Op.Memory != ptx::Space::Global))
-      return;
-    IRBuilder<> B(&Call);
-    const auto Argument = Op.argumentOf(Operand.front());
-    Value *Constant = Argument ? Call.getArgOperand(*Argument) : ptx::createAsm(B, "mov." + Twine(Op.IsFloat ? "f" : "b") + Twine(std::max(Op.Bits, 16U)) + " $0, " + ptx::spell(Operand) + ";", {B.getIntNTy(std::max(Op.Bits, 16U))}, {});
-    Value *Made = Hidden.madeAtRunTime(B, Constant);
-    Checks.compare(B, Made, Constant, false);
-    if (Argument) {
-      Call.setArgOperand(*Argument, Made);
-      return;
-    }
-    Literals.push_back({&N, Made});
-  }
-
-  void replaceLiterals() {
-    for (const auto &[N, Made] : Literals) {
-      auto &Call = cast<CallInst>(*N->I);
-      SmallVector<Value *> Arguments{Made};
-      append_range(Arguments, Call.args());
-      IRBuilder<> B(&Call);
-      SmallVector<Type *> Types;
-      if (N->Op->Results) Types.push_back(Call.getType());
-      CallInst *New = ptx::createAsm(B, throughRegister(Call, *N->Op, N->Op->Syntax.Operands.back()), Types, Arguments, N->Op->Syntax.Guard ? N->Op->Results : 0);
-      New->copyMetadata(Call);
-      Call.replaceAllUsesWith(New);
-      Call.eraseFromParent();
-    }
+    const auto Divisor = N.Op->argumentOf(N.Op->Syntax.Operands.back().front());
+    if (Divisor && Twin.Arguments[*Divisor] == N.I->getOperand(*Divisor) &&
+        !(N.Op->IsFloat && isConstant(Twin.Arguments[*Divisor])))
+      Twin.Arguments[*Divisor] = copyOf(Twin.Arguments[*Divisor], *N.I);
   }
 
   void repeat(const Dataflow::Node &N, bool Reconcile) {
@@ -265,41 +165,35 @@ private:
       Twins[&Call] = SecondReads.lookup(specialRegisterOf(N));
       return;
     }
-    SmallVector<Value *> Arguments;
+    Draft Second(N);
     bool Distinct = false;
-    for (const auto [Argument, Its] : zip(Call.args(), Op.Roles)) {
-      Value *Twin = Its == Role::Handle ? nullptr : Twins.lookup(Argument);
-      Arguments.push_back(Twin ? Twin : Argument.get());
-      Distinct |= Twin && (Op.Class != OpClass::Load || Its == Role::Address);
-    }
+    for (const auto [Argument, Its] : zip(Second.Arguments, Op.Roles))
+      if (Value *Twin =
+              Its == Role::Handle ? nullptr : Twins.lookup(Argument)) {
+        Argument = Twin;
+        Distinct |= Op.Class != OpClass::Load || Its == Role::Address;
+      }
 
     IRBuilder<> B(Call.getParent(), pointAfter(Call));
-    std::string Text = textOf(Call).str();
     if (!Distinct && Op.Class == OpClass::Load) {
       const ptx::Token &Base = (*Op.address())[1];
-      if (const auto Argument = Op.argumentOf(Base)) {
-        Arguments[*Argument] =
-            Hidden.address(B, Arguments[*Argument], "", Op.Memory);
-      } else {
-        Text = throughRegister(Call, Op, Base);
-        Arguments.insert(Arguments.begin(),
-                         Hidden.address(B, nullptr, Base.Text, Op.Memory));
-      }
+      if (const auto Argument = Op.argumentOf(Base))
+        Second.Arguments[*Argument] =
+            Hidden.address(B, Second.Arguments[*Argument], "", Op.Memory);
+      else
+        Second.readFrom(Hidden.address(B, nullptr, Base.Text, Op.Memory), Base);
     } else if (!Distinct) {
       const unsigned Carrier = *carrierOf(Flow, N);
-      for (const auto [Argument, Its] : zip(Arguments, Op.Roles))
+      for (const auto [Argument, Its] : zip(Second.Arguments, Op.Roles))
         if (Its != Role::Handle && producerOf(Argument) == Carrier)
           Argument = copyOf(Argument, Call);
     }
-
-    separateConstant(B, Call, Op, Text, Arguments);
-    separateDivisor(B, N, Text, Arguments);
+    separateDivisor(Second);
+    Constants.separate(B, Second);
 
     const SmallVector<Value *> Results = resultsOf(Call);
-    CallInst *Second = ptx::createAsm(B, Text, typesOf(Results), Arguments,
-                                      Op.Syntax.Guard ? Op.Results : 0);
     for (const auto [Result, Twin] :
-         zip(Results, ptx::unpackResults(B, Second))) {
+         zip(Results, ptx::unpackResults(B, Second.create(B)))) {
       Twin->setName(Result->getName() + "twin");
       Twins[Result] = Twin;
     }
@@ -432,11 +326,12 @@ private:
   const DuplicationOptions &Options;
   Opaque Hidden;
   Signature Checks;
+  ConstantGuard Constants{Flow, Hidden};
   DenseMap<Value *, Value *> Twins, Copies;
   /// From the result of a third read to the load that it settles.
   DenseMap<Value *, Value *> Reconciled;
   DenseMap<Value *, SmallVector<BasicBlock *, 1>> CheckedIn;
-  StringMap<Value *> SecondReads; SmallVector<std::pair<const Dataflow::Node *, Value *>> Literals;
+  StringMap<Value *> SecondReads;
 };
 
 } // namespace

@@ -224,7 +224,8 @@ private:
       Row[Feature::SymptomChance] = 100 * Its.Symptom;
       Row[Feature::SkipChance] = 100 * Its.Skip;
       Row[Feature::SilentChance] = 100 * (Its.Output + Its.Skip);
-      Row[Feature::LargeErrorShare] = 100 * Its.LargeShare; Row[Feature::ScalingOnPath] = Its.Shrinking;
+      Row[Feature::LargeErrorShare] = 100 * Its.LargeShare;
+      Row[Feature::ScalingOnPath] = Its.Shrinking;
     }
     storeReaches(Feature::SpreadsByShared, Slice, [&](const auto &N) {
       return N.has(ptx::WritesMemory) && accessOf(N).Space == Space::Shared;

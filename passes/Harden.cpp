@@ -3,10 +3,10 @@
 #include "passes/Accounting.h"
 #include "passes/Calls.h"
 #include "passes/Duplication.h"
+#include "passes/Knob.h"
 #include "passes/Mark.h"
 #include "passes/Occupancy.h"
 #include "passes/PlainBuild.h"
-#include "passes/Knob.h"
 #include "passes/Plan.h"
 #include "passes/Profile.h"
 #include "passes/Registers.h"
@@ -171,10 +171,12 @@ private:
     const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
     const auto Eligible = eligibilityOf(F, Analyses, Options.AnyLoadMayRace);
     const auto &Accesses = Analyses.getResult<MemoryAnalysis>(F);
-const std::vector<Work> Works = workOf(Flow, Accesses, Plain.codeOf(F));
-if (loopsOnItsOwn(F, Analyses)) Looping.insert(F.getName());
+    const std::vector<Work> Works = workOf(Flow, Accesses, Plain.codeOf(F));
+    if (loopsOnItsOwn(F, Analyses))
+      Looping.insert(F.getName());
     const auto [Selected, Predicted] =
-        plan(Flow, Eligible, Scored, Works, TimeModel(Flow, Accesses, Works), Options);
+        plan(Flow, Eligible, Scored, Works, TimeModel(Flow, Accesses, Works),
+             Options);
     account(Flow, Eligible, Selected, Report);
     const double Reached = Options.Protect == Policy::Severe
                                ? Predicted.SevereCoverage
@@ -206,18 +208,26 @@ if (loopsOnItsOwn(F, Analyses)) Looping.insert(F.getName());
 
   Error emit(const SmallPtrSetImpl<const Function *> &Changed) {
     StringMap<unsigned> Limits;
-    SmallVector<Function *> Untouched; SmallVector<StringRef> Brief;
+    SmallVector<Function *> Untouched;
+    SmallVector<StringRef> Brief;
     for (const auto [F, Parsed, Report] :
          zip(*Lifted, Source.Functions, Result.Functions)) {
       Report.PlainRegisters = Plain.registersOf(Parsed.Name);
       const Reach &Whole = Reaches[&F];
       if (Parsed.IsKernel && any_of(Whole.Functions, [&](Function *Reached) {
             return Changed.contains(Reached);
-          })) { if (none_of(Whole.Functions, [&](Function *Reached) { return Looping.contains(Reached->getName()); }) && knob("LOWER", 1)) Brief.push_back(Parsed.Name);
-Limits[Parsed.Name] = registerLimit(withDirectives(
-                Parsed, {.Plain = Report.PlainRegisters,
-                         .UserLimit = Plain.Assemblers.front().registerLimit(),
-                         .KeepOccupancy = Whole.NeedsItsOccupancy})); }
+          })) {
+        if (none_of(Whole.Functions,
+                    [&](Function *Reached) {
+                      return Looping.contains(Reached->getName());
+                    }) &&
+            knob("LOWER", 1))
+          Brief.push_back(Parsed.Name);
+        Limits[Parsed.Name] = registerLimit(withDirectives(
+            Parsed, {.Plain = Report.PlainRegisters,
+                     .UserLimit = Plain.Assemblers.front().registerLimit(),
+                     .KeepOccupancy = Whole.NeedsItsOccupancy}));
+      }
       if (Options.Protect != Policy::None && !Changed.contains(&F))
         Untouched.push_back(&F);
     }
@@ -225,8 +235,9 @@ Limits[Parsed.Name] = registerLimit(withDirectives(
       F->eraseFromParent();
     SDC_TRY(Text, ptx::emit(Source, *Lifted, Limits));
     Result.Ptx = std::move(Text);
-SDC_CHECK(lowerLimits(Brief, Plain, Limits, Result.Ptx));
-for (FunctionReport &Report : Result.Functions) Report.RegisterLimit = Limits.lookup(Report.Name);
+    SDC_CHECK(lowerLimits(Brief, Plain, Limits, Result.Ptx));
+    for (FunctionReport &Report : Result.Functions)
+      Report.RegisterLimit = Limits.lookup(Report.Name);
     return Error::success();
   }
 

@@ -12,15 +12,20 @@ namespace sdc {
 
 /// Each try costs one run of ptxas.
 static constexpr unsigned Tries = 3;
+/// A loop that a thread runs less often has little to overlap.
+static constexpr double FewRounds = 2;
 
 bool loopsOnItsOwn(Function &F, FunctionAnalysisManager &Analyses) {
   const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
   SmallPtrSet<const Loop *, 8> InStep;
-  for (const Dataflow::Node &N : Analyses.getResult<DataflowAnalysis>(F).Nodes)
+  for (const Dataflow::Node &N : Flow.Nodes)
     if (N.is(ptx::OpClass::Barrier))
       InStep.insert(Loops.getLoopFor(N.I->getParent()));
-  return any_of(Loops.getLoopsInPreorder(), [&](const Loop *L) {
-    return L->isInnermost() && !InStep.contains(L);
+  return any_of(Flow.Nodes, [&](const Dataflow::Node &N) {
+    const Loop *L = Loops.getLoopFor(N.I->getParent());
+    return L && L->isInnermost() && !InStep.contains(L) &&
+           N.Executions >= FewRounds;
   });
 }
 
@@ -47,7 +52,7 @@ Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
   SDC_TRY(Hardened, ptx::parse(Ptx, Name));
   StringMap<unsigned> Trying;
   for (const StringRef Kernel : Kernels)
-    Trying[Kernel] = Before.Registers.lookup(Kernel) - 1;
+    Trying[Kernel] = std::max(Before.Registers.lookup(Kernel), 1U) - 1;
   for (unsigned Try = 0; Try < Tries; ++Try) {
     for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
       if ((Limit = nextOccupancyStep(Limit)) >= Limits[Kernel])
@@ -64,7 +69,8 @@ Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
       continue;
     }
     for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
-      if (Built->StackBytes.lookup(Kernel) <= Before.StackBytes.lookup(Kernel)) {
+      if (Built->StackBytes.lookup(Kernel) <=
+          Before.StackBytes.lookup(Kernel)) {
         Limits[Kernel] = Limit;
         Trying.erase(Kernel);
       }

@@ -11,8 +11,7 @@ namespace sdc {
 
 /// Whether F has a loop without a barrier. ptxas uses spare registers to
 /// overlap its rounds, and such kernels often have few threads.
-bool loopsOnItsOwn(llvm::Function &F,
-                   llvm::FunctionAnalysisManager &Analyses);
+bool loopsOnItsOwn(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 /// Gives each of Kernels the lowest limit at which it spills no more than its
 /// plain build, in Limits and in the `.maxnreg` that Ptx has for it.

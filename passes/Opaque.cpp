@@ -1,6 +1,5 @@
 #include "passes/Opaque.h"
 
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
@@ -37,7 +36,10 @@ Opaque::Opaque(Function &F, Handler &Runtime, bool Naive)
 
 Value *Opaque::alignedCopy(IRBuilderBase &B, Value *V) {
   if (V->getType()->isIntegerTy(64))
-    return createAsm(B, "{ .reg .b64 %zero; mov.b64 %zero, {$2, $2}; xor.b64 $0, $1, %zero; }", {V->getType()}, {V, Zeros[32]});
+    return createAsm(
+        B,
+        "{ .reg .b64 %zero; mov.b64 %zero, {$2, $2}; xor.b64 $0, $1, %zero; }",
+        {V->getType()}, {V, Zeros[32]});
   return createAsm(B, "xor" + typeSuffix(V) + " $0, $1, $2;", {V->getType()},
                    {V, Zeros[V->getType()->getIntegerBitWidth()]});
 }
@@ -57,7 +59,8 @@ Value *Opaque::copy(IRBuilderBase &B, Value *V) {
 
 Value *Opaque::madeAtRunTime(IRBuilderBase &B, Value *Constant) {
   const unsigned Bits = Constant->getType()->getIntegerBitWidth();
-  return createAsm(B, "sub.u" + Twine(Bits) + " $0, $1, $2;", {Constant->getType()}, {Constant, Zeros[Bits]});
+  return createAsm(B, "sub.u" + Twine(Bits) + " $0, $1, $2;",
+                   {Constant->getType()}, {Constant, Zeros[Bits]});
 }
 
 Value *Opaque::address(IRBuilderBase &B, Value *Base, StringRef Symbol,
@@ -101,8 +104,10 @@ StringMap<Value *> Opaque::readAgain(ArrayRef<std::string> Registers) {
   Module &M = *Entry.GetInsertBlock()->getModule();
   if (!is_contained(ptx::moduleText(M, ptx::PrologueMetadata), Definition))
     ptx::appendModuleText(M, ptx::PrologueMetadata, Definition);
-  
- CallInst *Call = createAsm( Entry, "{ " + Result + "; call.uni (values), " + Name + ", (); " + Loads + "}",
+
+  CallInst *Call = createAsm(
+      Entry,
+      "{ " + Result + "; call.uni (values), " + Name + ", (); " + Loads + "}",
       SmallVector<Type *>(Registers.size(), Entry.getInt32Ty()), {});
   for (const auto [Register, Read] :
        zip(Registers, ptx::unpackResults(Entry, Call)))

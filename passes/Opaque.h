@@ -24,14 +24,14 @@ public:
   llvm::Value *alignedCopy(llvm::IRBuilderBase &B, llvm::Value *V);
   /// The address of Base, which is a value or else the variable Symbol.
   llvm::Value *madeAtRunTime(llvm::IRBuilderBase &B, llvm::Value *Constant);
- llvm::Value *address(llvm::IRBuilderBase &B, llvm::Value *Base,
+  llvm::Value *address(llvm::IRBuilderBase &B, llvm::Value *Base,
                        llvm::StringRef Symbol, ptx::Space Space);
   /// Reads special registers, such as "%tid.x", at the function's entry.
   llvm::StringMap<llvm::Value *>
   readAgain(llvm::ArrayRef<std::string> Registers);
 
 private:
-  const bool Naive; 
+  const bool Naive;
   llvm::IRBuilder<> Entry;
   llvm::SmallDenseMap<unsigned, llvm::Value *> Zeros;
 };

@@ -82,11 +82,15 @@ bool PlainBuild::constantBankIsFull() const {
   return !Results.empty() && Results.front().ConstantBytes + Margin > Bank;
 }
 
-ptx::MachineCode PlainBuild::codeOf(const Function &F) const { return Results.empty() ? ptx::MachineCode() : Results.front().Code.lookup(F.getName()); }
+ptx::MachineCode PlainBuild::codeOf(const Function &F) const {
+  return Results.empty() ? ptx::MachineCode()
+                         : Results.front().Code.lookup(F.getName());
+}
 
-void PlainBuild::pin(Function &F, FunctionReport &Report) const { const ptx::MachineCode Code = codeOf(F);
+void PlainBuild::pin(Function &F, FunctionReport &Report) const {
+  const ptx::MachineCode Code = codeOf(F);
   pinReductions(F, Code);
- const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
+  const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
   if (Done.Absorbed)
     Report.LeftOut["part of an fma"] = Done.Absorbed;
   if (!Done.UncertainLines.empty())

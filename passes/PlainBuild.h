@@ -20,10 +20,11 @@ struct PlainBuild {
   /// The fewest that the function uses on any architecture; 0 if unknown.
   unsigned registersOf(llvm::StringRef Function) const;
   bool constantBankIsFull() const;
-/// For the first architecture; empty if unknown.
- ptx::MachineCode codeOf(const llvm::Function &F) const;
+  /// For the first architecture; empty if unknown.
+  ptx::MachineCode codeOf(const llvm::Function &F) const;
 
-  /// Pins F's reductions and rounding, and warns in Report where that cannot be exact.
+  /// Pins F's reductions and rounding, and warns in Report where that cannot be
+  /// exact.
   void pin(llvm::Function &F, FunctionReport &Report) const;
 };
 

@@ -1,7 +1,7 @@
 #include "passes/Plan.h"
 
-#include "passes/Rounding.h"
 #include "passes/Knob.h"
+#include "passes/Rounding.h"
 
 #include <cmath>
 
@@ -12,7 +12,8 @@ namespace sdc {
 /// Unless a coverage or a budget is given, a function's set has the least
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed.
-static const double SdcAversion = knob("AV",5), SevereAversion = knob("AV",4), MostMissed = knob("MM",0.18);
+static const double SdcAversion = knob("AV", 5), SevereAversion = knob("AV", 4),
+                    MostMissed = knob("MM", 0.18);
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
@@ -36,7 +37,8 @@ static double checksAt(const Dataflow::Node &User) {
 }
 
 static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-                          const Work &Its, unsigned Index, std::vector<Candidate> &Candidates) {
+                          const Work &Its, unsigned Index,
+                          std::vector<Candidate> &Candidates) {
   const Dataflow::Node &N = Flow.Nodes[Index];
   Candidate &C = Candidates[Index];
   const double Words = divideCeil(N.resultBits(), 32);
@@ -47,8 +49,13 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   for (const Dataflow::Edge &User : N.Users) {
     if (Eligible[User.Node].Obstacle.empty() && User.Role != ptx::Role::Handle)
       C.Users.push_back(User.Node);
-    else Forced = std::max(Forced, std::min(C.CheckCost, Words * checksAt(Flow.Nodes[User.Node])));
+    else
+      Forced =
+          std::max(Forced, std::min(C.CheckCost,
+                                    Words * checksAt(Flow.Nodes[User.Node])));
   }
+  // Checked half-way, a branch's predicate would be computed afresh by ptxas.
+  C.NeedsUsers = N.resultBits() == 1;
   C.Cost += Forced;
   C.CheckCost -= Forced;
   if (N.isPhi())
@@ -60,13 +67,18 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
 
 /// With their costs in issue slots, and no benefits yet.
 static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
-                                           ArrayRef<Eligibility> Eligible, ArrayRef<Work> Works) { std::vector<Candidate> Candidates(Flow.Nodes.size());
+                                           ArrayRef<Eligibility> Eligible,
+                                           ArrayRef<Work> Works) {
+  std::vector<Candidate> Candidates(Flow.Nodes.size());
   StringMap<unsigned> LastExchange;
   for (const auto [Index, N, C] : enumerate(Flow.Nodes, Candidates)) {
     C.Eligible = Eligible[Index].Obstacle.empty();
     // A twin phi is no instruction, but it holds a register.
     C.Cost = 0.05 * N.Executions;
-    if (N.Op && N.Op->Results && !N.IsConstant) C.Cost = Works[Index].Twin[Issue] / CyclesPerSlot + Eligible[Index].NeedsReconciling * ReconcilingSlots * N.Executions;
+    if (N.Op && N.Op->Results && !N.IsConstant)
+      C.Cost =
+          Works[Index].Twin[Issue] / CyclesPerSlot +
+          Eligible[Index].NeedsReconciling * ReconcilingSlots * N.Executions;
     addChainCosts(Flow, Eligible, Works[Index], Index, Candidates);
     if (staysFused(*N.I))
       C.TiedTo = N.Users.front().Node;
@@ -85,16 +97,18 @@ namespace {
 class Planner {
 public:
   Planner(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time, const HardenOptions &Options)
-      : Flow(Flow), Scored(Scored), Works(Works), Time(Time), Options(Options), InSlots(candidatesOf(Flow, Eligible, Works)) {
+          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time,
+          const HardenOptions &Options)
+      : Flow(Flow), Scored(Scored), Works(Works), Time(Time), Options(Options),
+        InSlots(candidatesOf(Flow, Eligible, Works)) {
     Chosen All;
     for (const Candidate &C : InSlots)
       All.push_back(C.Eligible);
     Slopes = Time.slopes(cyclesOf(All));
   }
 
-  /// A benefit is the SDCs expected whose error is above Tolerance. A cost is in
-  /// issue slots, or the work of another unit that delays as much.
+  /// A benefit is the SDCs expected whose error is above Tolerance. A cost is
+  /// in issue slots, or the work of another unit that delays as much.
   std::vector<Candidate> weigh(double Tolerance) const {
     std::vector<Candidate> Candidates = InSlots;
     for (const auto [N, W, C] : zip(Flow.Nodes, Works, Candidates)) {
@@ -113,22 +127,32 @@ public:
   Chosen cover(ArrayRef<Candidate> Candidates) const {
     if (Options.Coverage)
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
-    const double Aversion = Options.Protect == Policy::Severe ? SevereAversion : SdcAversion;
+    const double Aversion = Options.Exclude.starts_with("(AV")
+                                ? atof(Options.Exclude.c_str() + 3)
+                            : Options.Protect == Policy::Severe ? SevereAversion
+                                                                : SdcAversion;
     double Total = 0;
     for (const Candidate &C : Candidates)
       Total += C.Benefit;
     const Chosen Best = selectForLoss(
         Candidates,
-        [&](double Covered) { return Total * slotSlope() / (2 * Aversion * std::max(1 - Covered, 1e-6)); },
+        [&](double Covered) {
+          return Total * slotSlope() /
+                 (2 * Aversion * std::max(1 - Covered, 1e-6));
+        },
         [&](const Chosen &Set) {
-          return std::log(timeOf(Set)) + Aversion * std::pow(1 - coverageOf(Candidates, Set), 2);
+          return std::log(timeOf(Set)) +
+                 Aversion * std::pow(1 - coverageOf(Candidates, Set), 2);
         });
-    return coverageOf(Candidates, Best) >= 1 - MostMissed ? Best : selectForCoverage(Candidates, 1 - MostMissed);
+    return coverageOf(Candidates, Best) >= 1 - MostMissed
+               ? Best
+               : selectForCoverage(Candidates, 1 - MostMissed);
   }
 
-/// A looser tolerance must never protect more. So the sets of a ladder of
+  /// A looser tolerance must never protect more. So the sets of a ladder of
   /// tolerances are nested, outwards from the default's.
-  Chosen coverSevere() const { const double Tolerance = Options.Tolerance;
+  Chosen coverSevere() const {
+    const double Tolerance = Options.Tolerance;
     static constexpr double Tighter[] = {3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 0},
                             Looser[] = {0.03, 0.1, 0.3, 1, 10, 100};
     double Rung = HardenOptions().Tolerance;
@@ -159,7 +183,12 @@ public:
 private:
   double slotSlope() const { return Slopes[Issue] * CyclesPerSlot; }
 
-  const Dataflow &Flow; const Scores &Scored; ArrayRef<Work> Works; const TimeModel &Time; const HardenOptions &Options; const std::vector<Candidate> InSlots;
+  const Dataflow &Flow;
+  const Scores &Scored;
+  ArrayRef<Work> Works;
+  const TimeModel &Time;
+  const HardenOptions &Options;
+  const std::vector<Candidate> InSlots;
   /// Where everything is protected.
   Cycles Slopes{};
 };
@@ -167,22 +196,39 @@ private:
 } // namespace
 
 Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time, const HardenOptions &Options) { const Planner Choose(Flow, Eligible, Scored, Works, Time, Options);
+          const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time,
+          const HardenOptions &Options) {
+  const Planner Choose(Flow, Eligible, Scored, Works, Time, Options);
   const auto All = Choose.weigh(0), Severe = Choose.weigh(Options.Tolerance);
   const bool OnlySevere = Options.Protect == Policy::Severe;
   Chosen Set;
   if (Options.Protect == Policy::Full)
     Set = selectAtPrice(All, 0);
   else if (Options.Budget)
-    Set = selectForCost(OnlySevere ? Severe : All, [&](const Chosen &Some) { return Choose.timeOf(Some) <= *Options.Budget;
+    Set = selectForCost(OnlySevere ? Severe : All, [&](const Chosen &Some) {
+      return Choose.timeOf(Some) <= *Options.Budget;
     });
   else if (OnlySevere)
     Set = Choose.coverSevere();
   else
-    Set =
-        Choose.cover(All);
-  if (knob("DUMP",0)) { auto &O = errs(); O << "T " << Flow.Nodes[0].I->getFunction()->getName(); for (double X : Time.Parts) O << " " << X; for (double X : Time.Plain) O << " " << X; for (double X : Choose.cyclesOf(Set)) O << " " << X; O << "\n";
-    if (knob("DUMP",0) > 1) for (const auto [N, W, C, In] : zip(Flow.Nodes, Works, All, Set)) if (N.Op) O << "N " << ptx::siteOf(*N.I)->Line << " " << W.Targets << " " << N.Executions << " " << N.Op->Size << " " << C.Benefit << " " << C.Cost << " " << int(In) << " " << N.Op->Syntax.mnemonic() << "\n"; }
+    Set = Choose.cover(All);
+  if (knob("DUMP", 0)) {
+    auto &O = errs();
+    O << "T " << Flow.Nodes[0].I->getFunction()->getName();
+    O << " " << Time.Waiting;
+    for (double X : Time.Plain)
+      O << " " << X;
+    for (double X : Choose.cyclesOf(Set))
+      O << " " << X;
+    O << "\n";
+    if (knob("DUMP", 0) > 1)
+      for (const auto [N, W, C, In] : zip(Flow.Nodes, Works, All, Set))
+        if (N.Op)
+          O << "N " << ptx::siteOf(*N.I)->Line << " " << W.Targets << " "
+            << N.Executions << " " << N.Op->Size << " " << C.Benefit << " "
+            << C.Cost << " " << int(In) << " " << N.Op->Syntax.mnemonic()
+            << "\n";
+  }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
            Choose.timeOf(Set)}};

@@ -31,8 +31,8 @@ struct Plan {
 };
 
 Plan plan(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
-          const Scores &Scored, llvm::ArrayRef<Work> Works, const TimeModel &Time,
-          const HardenOptions &Options);
+          const Scores &Scored, llvm::ArrayRef<Work> Works,
+          const TimeModel &Time, const HardenOptions &Options);
 
 } // namespace sdc
 

@@ -11,7 +11,8 @@ namespace sdc {
 /// The text of Op without its result, and with its arguments renumbered.
 static std::string asReduction(const ptx::Operation &Op) {
   std::string Text = "red" + Op.Syntax.mnemonic().substr(Op.Syntax.Name.size());
-  for (const auto [Index, Operand] : enumerate(drop_begin(Op.Syntax.Operands))) {
+  for (const auto [Index, Operand] :
+       enumerate(drop_begin(Op.Syntax.Operands))) {
     Text += Index ? ", " : " ";
     for (const ptx::Token &Word : Operand) {
       const auto Argument = Op.argumentOf(Word);

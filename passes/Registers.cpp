@@ -55,7 +55,8 @@ unsigned registerLimit(const RegisterFacts &Facts) {
   }
   if (Facts.UserLimit)
     Limit = std::min(Limit, std::max(Facts.UserLimit, Facts.Plain));
-  return Limit; }
+  return Limit;
+}
 
 unsigned nextOccupancyStep(unsigned Registers) {
   const unsigned Warps = PerScheduler / alignTo(Registers + 1, Step);

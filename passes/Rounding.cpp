@@ -101,7 +101,7 @@ private:
       }
       if ((isUnrounded(Op) && Op->named("mul") && !Op->Syntax.has(".sat") &&
            Op->Syntax.Operands.size() == 3) ||
-          Op->Syntax.has(".approx") || Op->Syntax.has(".full"))
+          Op->isApproximate())
         return Product{Call, Term, Negated};
       break;
     }

@@ -8,8 +8,6 @@
 
 namespace sdc {
 
-
-
 struct Pinned {
   /// Products that now exist only inside an fma.
   unsigned Absorbed = 0;

@@ -31,7 +31,7 @@ Chosen selectAtPrice(ArrayRef<Candidate> Candidates, double Price) {
     // One check or copy serves any number of users, through a node of its own.
     if (C.Eligible && !C.Users.empty()) {
       const size_t Check = C.Users.size() == 1 ? C.Users[0] : Net.addNode();
-      Net.addEdge(N, Check, Price * C.CheckCost);
+      Net.addEdge(N, Check, C.NeedsUsers ? MinCut::Never : Price * C.CheckCost);
       for (const unsigned User : C.Users)
         Net.addEdge(Check, User, MinCut::Never);
     }
@@ -95,8 +95,12 @@ public:
     }
     for (const auto [N, C] : enumerate(Candidates)) {
       Ties.join(N, C.TiedTo.value_or(N));
-      if (Large[N] && !Small[N])
-        Between.push_back(N);
+      if (!Large[N] || Small[N])
+        continue;
+      Between.push_back(N);
+      for (const unsigned User : C.Users)
+        if (C.NeedsUsers && !Small[User])
+          Ties.join(N, User);
     }
     Ties.compress();
   }
@@ -127,9 +131,11 @@ private:
 /// little.
 static SmallVector<std::pair<Chosen, Chosen>>
 straddle(ArrayRef<Candidate> Candidates,
-        function_ref<bool(const Chosen &)> IsEnough) {
-  const Bracket Sets(Candidates, [&](const Chosen &Set, double) { return IsEnough(Set); });
-  SmallVector<std::pair<Chosen, Chosen>> Pairs{{Sets.with(0, false), Sets.with(Sets.width(), false)}};
+         function_ref<bool(const Chosen &)> IsEnough) {
+  const Bracket Sets(Candidates,
+                     [&](const Chosen &Set, double) { return IsEnough(Set); });
+  SmallVector<std::pair<Chosen, Chosen>> Pairs{
+      {Sets.with(0, false), Sets.with(Sets.width(), false)}};
   for (const bool FromEnd : {false, true}) {
     size_t Few = 0, Many = Sets.width();
     while (Many - Few > 1) {
@@ -143,7 +149,8 @@ straddle(ArrayRef<Candidate> Candidates,
 
 /// With no benefit anywhere, nothing speaks for leaving any out.
 static bool lacksBenefit(ArrayRef<Candidate> Candidates) {
-  return none_of(Candidates, [](const Candidate &C) { return C.Benefit > 1e-9; });
+  return none_of(Candidates,
+                 [](const Candidate &C) { return C.Benefit > 1e-9; });
 }
 
 Chosen selectForLoss(ArrayRef<Candidate> Candidates,
@@ -169,7 +176,8 @@ Chosen selectForLoss(ArrayRef<Candidate> Candidates,
 Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
   if (lacksBenefit(Candidates))
     return selectAtPrice(Candidates, 0);
-  const auto Pairs = straddle(Candidates, [&](const Chosen &Set) { return coverageOf(Candidates, Set) >= Share;
+  const auto Pairs = straddle(Candidates, [&](const Chosen &Set) {
+    return coverageOf(Candidates, Set) >= Share;
   });
   return min_element(Pairs,
                      [&](const auto &A, const auto &B) {
@@ -181,8 +189,8 @@ Chosen selectForCoverage(ArrayRef<Candidate> Candidates, double Share) {
 
 Chosen selectForCost(ArrayRef<Candidate> Candidates,
                      function_ref<bool(const Chosen &)> IsAffordable) {
-  const auto Pairs = straddle(Candidates, [&](const Chosen &Set) { return !IsAffordable(Set);
-  });
+  const auto Pairs = straddle(
+      Candidates, [&](const Chosen &Set) { return !IsAffordable(Set); });
   return max_element(Pairs,
                      [&](const auto &A, const auto &B) {
                        return coverageOf(Candidates, A.first) <

@@ -25,6 +25,8 @@ struct Candidate {
   /// The two are chosen together or not at all.
   std::optional<unsigned> TiedTo;
   bool Required = false;
+  /// It is chosen only with all of Users, since a check would not protect it.
+  bool NeedsUsers = false;
 };
 
 using Chosen = std::vector<bool>;

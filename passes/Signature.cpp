@@ -20,12 +20,13 @@ Signature::Signature(Function &F, Handler &Runtime, StringRef KernelName)
 
 /// In Text, $0 is the new signature, $1 the old, and the operands follow.
 Instruction *Signature::fold(IRBuilderBase &B, const Twine &Text,
-                     ArrayRef<Value *> Operands) {
+                             ArrayRef<Value *> Operands) {
   SmallVector<Value *> Arguments{B.CreateLoad(B.getInt32Ty(), Slot)};
   append_range(Arguments, Operands);
   CallInst *New = ptx::createAsm(B, Text, {B.getInt32Ty()}, Arguments);
   New->setName("signature");
-  B.CreateStore(New, Slot); return New;
+  B.CreateStore(New, Slot);
+  return New;
 }
 
 void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
@@ -58,7 +59,8 @@ void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
 
 // Compared before the branch, the predicate would be computed afresh by ptxas,
 // and the one that steers would go unchecked.
-Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor, Value *Twin, bool Wanted) {
+Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
+                                      Value *Twin, bool Wanted) {
   BasicBlock *From = Branch.getParent(), *To = Branch.getSuccessor(Successor);
   if (!To->getSinglePredecessor()) {
     BasicBlock *Edge =
@@ -73,7 +75,7 @@ Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor, Va
   }
   IRBuilder<> B(To, firstFreePoint(*To));
   return fold(B, Wanted ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
-       {Twin});
+              {Twin});
 }
 
 void Signature::addTest(const Test &Where) {

@@ -15,8 +15,10 @@ public:
   /// IsDouble lets two NaNs pass as equal.
   void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
                bool IsDouble);
-  /// Checks, on the edge to one of Branch's successors, that the predicate Twin is Wanted.
-  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor, llvm::Value *Twin, bool Wanted);
+  /// Checks, on the edge to one of Branch's successors, that the predicate Twin
+  /// is Wanted.
+  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
+                                   llvm::Value *Twin, bool Wanted);
 
   struct Test {
     llvm::Instruction *Before;
@@ -28,7 +30,7 @@ public:
 
 private:
   llvm::Instruction *fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
-            llvm::ArrayRef<llvm::Value *> Operands);
+                          llvm::ArrayRef<llvm::Value *> Operands);
   void addTest(const Test &Where);
 
   llvm::Function &F;

@@ -35,10 +35,9 @@ static float strideOf(const Dataflow &Flow, const Dataflow::Node &N,
   const float Literal = std::abs(Flow.constantOperand(N, 2).value_or(0));
   if (N.is(OpClass::Multiply) || N.is(OpClass::MultiplyAdd)) {
     const float Factor = Literal ? Literal : UnknownStride;
-    return std::max(N.Op->Syntax.has(".hi")
-                        ? 0
-                        : std::max(Operand(1), Operand(2)) * Factor,
-                    Operand(3));
+    return std::max(
+        N.Op->Syntax.has(".hi") ? 0 : std::max(Operand(1), Operand(2)) * Factor,
+        Operand(3));
   }
   if (N.named("shl"))
     return Widest * std::exp2(std::min(Literal, 12.0F));

@@ -48,8 +48,9 @@ using Node = Dataflow::Node;
 class Tracer {
 public:
   Tracer(const Dataflow &Flow, ArrayRef<Access> Accesses,
-         ArrayRef<float> Magnitudes, bool OnlyLarge) : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes), OnlyLarge(OnlyLarge),
-        Values(Flow.Nodes.size()) {
+         ArrayRef<float> Magnitudes, bool OnlyLarge)
+      : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes),
+        OnlyLarge(OnlyLarge), Values(Flow.Nodes.size()) {
     for (const Node &N : Flow.Nodes)
       IsFloat.push_back(holdsFloat(Flow, N));
   }
@@ -250,9 +251,12 @@ private:
           Width,
           [&](int Bit) {
             // Half of the flips of a high exponent bit make the value huge.
-if (OnlyLarge && Bit > Own + 2 && Bit < Width - 1)
-  return (Out.at(Out.width() - 2) * 0.8F + Out.at(std::min<int>(Its + std::lround(Moved), Its)) * 0.2F) * Passes;
-// Even an error below the last place may tip the rounding.
+            if (OnlyLarge && Bit > Own + 2 && Bit < Width - 1)
+              return (Out.at(Out.width() - 2) * 0.8F +
+                      Out.at(std::min<int>(Its + std::lround(Moved), Its)) *
+                          0.2F) *
+                     Passes;
+            // Even an error below the last place may tip the rounding.
             const float To = std::min(Bit - Own, 2) + Moved + Its +
                              (Bit > Own + 2 && Bit < Width - 1 ? 8 : 0);
             return Out.at(std::clamp<int>(std::lround(To), 0, Its)) *
@@ -301,9 +305,14 @@ if (OnlyLarge && Bit > Own + 2 && Bit < Width - 1)
       return throughAddress(User.Node, Width);
     if (N.has(ptx::WritesMemory) || !N.Op->Results) {
       const Bits *Again = reloadOf(User.Node);
-      if (Again && Again->width() == Width) return Into(*Again);
-if (!OnlyLarge || !IsFloat[From]) return Evenly({1});
-return build(Width, [&](int Bit) { return Chances{std::clamp((Bit - mantissaOf(Width) + 9) / 4.0F, 0.0F, 1.0F)}; });
+      if (Again && Again->width() == Width)
+        return Into(*Again);
+      if (!OnlyLarge || !IsFloat[From])
+        return Evenly({1});
+      return build(Width, [&](int Bit) {
+        return Chances{
+            std::clamp((Bit - mantissaOf(Width) + 9) / 4.0F, 0.0F, 1.0F)};
+      });
     }
     if (N.is(OpClass::Compare) && Width > 1)
       return throughComparison(From, User.Node, Width);
@@ -318,8 +327,8 @@ return build(Width, [&](int Bit) { return Chances{std::clamp((Bit - mantissaOf(W
   ArrayRef<Access> Accesses;
   ArrayRef<float> Magnitudes;
   /// An output counts only if it is wrong by about a hundredth.
- bool OnlyLarge;
- std::vector<bool> IsFloat;
+  bool OnlyLarge;
+  std::vector<bool> IsFloat;
   std::vector<Bits> Values;
   /// By Access::Bases: the load from shared or local memory that passes on
   /// most.
@@ -331,9 +340,12 @@ return build(Width, [&](int Bit) { return Chances{std::clamp((Bit - mantissaOf(W
 std::vector<Fate> fatesOf(const Dataflow &Flow, ArrayRef<Access> Accesses,
                           ArrayRef<float> Magnitudes) {
   std::vector<Fate> Fates = Tracer(Flow, Accesses, Magnitudes, false).run();
-for (const auto [Any, Large] : zip(Fates, Tracer(Flow, Accesses, Magnitudes, true).run()))
-  Any.LargeShare = std::min((Large.Output + Large.Skip + 0.01F) / (Any.Output + Any.Skip + 0.01F), 1.0F);
-return Fates;
+  for (const auto [Any, Large] :
+       zip(Fates, Tracer(Flow, Accesses, Magnitudes, true).run()))
+    Any.LargeShare = std::min((Large.Output + Large.Skip + 0.01F) /
+                                  (Any.Output + Any.Skip + 0.01F),
+                              1.0F);
+  return Fates;
 }
 
 } // namespace sdc

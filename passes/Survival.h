@@ -14,8 +14,9 @@ struct Fate {
   float Output = 0, Symptom = 0, Skip = 0;
   /// log2 of how far its relative error shrinks on the way to the output.
   float Shrinking = 0;
-/// Of the flips that reach the output or skip work, the share whose error is about a hundredth or more.
- float LargeShare = 1;
+  /// Of the flips that reach the output or skip work, the share whose error is
+  /// about a hundredth or more.
+  float LargeShare = 1;
 };
 
 /// One entry for each node. Magnitudes are log2 of the results' usual sizes.

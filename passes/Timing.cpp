@@ -1,6 +1,5 @@
 #include "passes/Timing.h"
 
-#include "passes/Knob.h"
 #include <cmath>
 #include <map>
 
@@ -8,10 +7,13 @@ using namespace llvm;
 
 namespace sdc {
 
-// Fitted to the benchmarks' times on an H100. The first four are in cycles: for
-// a word from or to device memory, for an atomic, and for a thread's start.
-static const double LoadWait = knob("LW",9), StoreWait = knob("SW",9), AtomicWait = knob("AW",14), StartWait = knob("TW",5),
-                        Overlap = knob("OV",2);
+// Fitted to the benchmarks' times on an H100. The cycles that a multiprocessor
+// waits for each warp: at its start, for a streamed word, for a trip to device
+// memory, for each line of a scattered access, for an atomic and at a barrier.
+static constexpr double StartWait = 18, WordWait = 6, TripWait = 12,
+                        LineWait = 1.2, AtomicWait = 4, BarrierWait = 2.6;
+/// Times combine as a norm of this order; at infinity only the longest counts.
+static constexpr double Overlap = 2.6;
 
 /// The words that a thread fetches from device memory rather than a cache.
 /// Other blocks have fetched what does not depend on the block's number. So has
@@ -43,19 +45,49 @@ static double wordsStreamed(const Dataflow &Flow, ArrayRef<Access> Accesses) {
   return Total;
 }
 
+/// How often a thread waits for device memory. Loads overlap, unless a loop
+/// or a barrier parts them or one needs the other's result.
+static double roundTrips(const Dataflow &Flow, ArrayRef<Access> Accesses) {
+  std::vector<unsigned> Depth(Flow.Nodes.size());
+  double Trips = 0;
+  unsigned First = 0, Deepest = 0;
+  for (const auto [Index, N, Touched] : enumerate(Flow.Nodes, Accesses)) {
+    if (N.is(ptx::OpClass::Barrier) || N.EndsLoop ||
+        N.LoopDepth > Flow.Nodes[First].LoopDepth) {
+      First = Index;
+      Deepest = 0;
+    }
+    for (const Dataflow::Edge &Input : N.Inputs)
+      if (Input.Node > First)
+        Depth[Index] = std::max(Depth[Index], Depth[Input.Node]);
+    if (N.is(ptx::OpClass::Texture) ||
+        (N.is(ptx::OpClass::Load) && Touched.Space == ptx::Space::Global))
+      ++Depth[Index];
+    if (Depth[Index] > Deepest) {
+      Deepest = Depth[Index];
+      Trips += N.Executions;
+    }
+  }
+  return Trips;
+}
+
 TimeModel::TimeModel(const Dataflow &Flow, ArrayRef<Access> Accesses,
-                     ArrayRef<Work> Works) {
-  Parts[0] = wordsStreamed(Flow, Accesses);
+                     ArrayRef<Work> Works)
+    : Waiting(StartWait + WordWait * wordsStreamed(Flow, Accesses) +
+              TripWait * roundTrips(Flow, Accesses)) {
+  // Wide accesses take up to this many lines without being scattered.
+  constexpr double DenseLines = 6;
   for (const auto [N, Touched, W] : zip(Flow.Nodes, Accesses, Works)) {
     for (const auto [Sum, Own] : zip(Plain, W.Own))
       Sum += Own;
+    if (Touched.Space == ptx::Space::Global && !N.named("wmma") &&
+        W.Own[DataCache] > DenseLines * N.Executions)
+      Waiting += LineWait * W.Own[DataCache];
     if (N.is(ptx::OpClass::Atomic))
-      Parts[2] += N.Executions;
-    if (Touched.Space == ptx::Space::Global && N.has(ptx::WritesMemory))
-      Parts[1] += N.Executions * N.Op->Bits / 32 *
-                 std::max<double>(1, count(N.Op->Roles, ptx::Role::Value));
+      Waiting += AtomicWait * N.Executions;
+    if (N.is(ptx::OpClass::Barrier))
+      Waiting += BarrierWait * N.Executions;
   }
-  Waiting = StartWait + LoadWait * Parts[0] + StoreWait * Parts[1] + AtomicWait * Parts[2];
 }
 
 double TimeModel::raised(const Cycles &Added) const {

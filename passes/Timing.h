@@ -18,7 +18,6 @@ public:
 
   Cycles Plain{};
   double Waiting = 0;
-  double Parts[3]{};
 
 private:
   double raised(const Cycles &Added) const;

@@ -1,5 +1,6 @@
 #include "passes/Work.h"
 
+#include "passes/Footprints.h"
 #include "passes/Strides.h"
 
 #include <numeric>
@@ -17,38 +18,11 @@ static constexpr double FetchCycles = 2, TextureCycles = 8, FunctionCycles = 2,
 
 using Node = Dataflow::Node;
 
-static ptx::Translation codeOf(const Node &N, const ptx::MachineCode &Plain) {
-  return N.Op ? Plain.lookup(ptx::siteOf(*N.I)->Index) : ptx::Translation();
-}
-
-/// How many copies of each block ptxas made, as in unrolling a loop. It may
-/// merge counters and addresses, but seldom accesses and floating-point steps.
-static DenseMap<const BasicBlock *, unsigned>
-copiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain) {
-  DenseMap<const BasicBlock *, std::pair<bool, unsigned>> Surest;
-  for (const Node &N : Flow.Nodes) {
-    const ptx::Translation Code = codeOf(N, Plain);
-    if (!N.LoopDepth || !Code.size())
-      continue;
-    const bool Kept = Code.Adds || Code.Multiplies || Code.Fuses ||
-                      (N.Op->Class >= OpClass::Load &&
-                       N.Op->Memory != Space::Param && N.Op->Size == 1);
-    const std::pair Own(!Kept, Code.size());
-    auto &Best = Surest.try_emplace(N.I->getParent(), Own).first->second;
-    Best = std::min(Best, Own);
-  }
-  DenseMap<const BasicBlock *, unsigned> Copies;
-  for (const auto &[Block, Best] : Surest)
-    Copies[Block] = Best.second;
-  return Copies;
-}
-
 static double cacheCycles(const Node &N, Space Where, float Stride) {
-  const double Words =
-      std::max(N.Op->Results ? N.resultBits() / 32.0
-                             : N.Op->Bits / 32.0 *
-                                   count(N.Op->Roles, ptx::Role::Value),
-               1.0);
+  const double Words = std::max(
+      N.Op->Results ? N.resultBits() / 32.0
+                    : N.Op->Bits / 32.0 * count(N.Op->Roles, ptx::Role::Value),
+      1.0);
   // The rows of a matrix fragment lie in different lines.
   if (N.named("wmma"))
     return Where == Space::Shared ? 4 : 32;
@@ -60,8 +34,8 @@ static double cacheCycles(const Node &N, Space Where, float Stride) {
     return std::clamp<double>(Stride / 4, 1.3 * Words, 32);
   if (Stride == UnknownStride)
     return 2 * Words;
-  return std::max<double>(Words,
-                          std::gcd(std::max(static_cast<int>(Stride) / 4, 1), 32));
+  return std::max<double>(
+      Words, std::gcd(std::max(static_cast<int>(Stride) / 4, 1), 32));
 }
 
 /// For one execution, without its issue slots.
@@ -86,54 +60,38 @@ static Cycles unitCycles(const Node &N, Space Where, float Stride) {
 }
 
 static Work workOfOne(const Node &N, const Access &Touched, float Stride,
-                      const ptx::Translation *Code, double Copies) {
-  const double Usual = N.Op->Size;
-  // The rest belongs to a slow path, or to a neighbour.
-  const double Size =
-      Code ? std::min(Code->size() / Copies, 2 + 1.5 * Usual) : Usual;
-  const double Each = Code && Code->size() ? Size / Code->size() : 0;
+                      const Footprint &Code) {
   Work W{unitCycles(N, Touched.Space, Stride)};
-  W.Own[Issue] = Size * CyclesPerSlot;
-  W.Targets = Code ? Each * (Code->PerLane + Code->PerWarp / 32.0) : Usual;
-  W.Merged = std::max(Usual - Size, 0.0);
+  // A load that is part of a wider one is cheaper, but not free.
+  if (N.is(OpClass::Load) && N.Op->Size == 1)
+    W.Own[DataCache] *= std::min((1 + 2 * Code.Size) / 3, 1.0);
+  W.Own[Issue] = Code.Size * CyclesPerSlot;
   W.Twin = W.Own;
-  if (Code)
-    W.Own[Fetches] += Each * Code->Fetches * FetchCycles;
+  W.Own[Fetches] += Code.Fetches * FetchCycles;
   // These twins are fetched into registers, where ptxas had no need to.
-  if (N.is(OpClass::SpecialRegister) ||
-      (N.is(OpClass::Load) &&
-       is_contained({Space::Param, Space::Constant}, Touched.Space))) {
+  if (N.is(OpClass::SpecialRegister) || readsConstantBank(N)) {
     W.Twin[Issue] = CyclesPerSlot;
     W.Twin[Fetches] += FetchCycles;
   }
   for (Cycles *Busy : {&W.Own, &W.Twin})
     for (double &Amount : *Busy)
       Amount *= N.Executions;
-  W.Targets *= N.Executions;
-  W.Merged *= N.Executions;
+  W.Targets = Code.Targets * N.Executions;
+  W.Merged = std::max(N.Op->Size - Code.Size, 0.0) * N.Executions;
   return W;
 }
 
 std::vector<Work> workOf(const Dataflow &Flow, ArrayRef<Access> Accesses,
                          const ptx::MachineCode &Plain) {
   const std::vector<float> Strides = laneStridesOf(Flow);
-  const auto Copies = copiesOf(Flow, Plain);
   std::vector<Work> All(Flow.Nodes.size());
-  for (const auto [N, Touched, W] : zip(Flow.Nodes, Accesses, All)) {
-    const double Made = Copies.lookup_or(N.I->getParent(), 1U);
-    if (N.isBranch())
-      W.Own[Issue] = CyclesPerSlot * N.Executions / Made;
-    if (!N.Op)
-      continue;
-    float Stride = 0;
-    for (const Dataflow::Edge &Input : N.Inputs)
-      if (Input.Role == ptx::Role::Address)
-        Stride = Strides[Input.Node];
-    const ptx::Translation Code = codeOf(N, Plain);
-    W = workOfOne(N, Touched, Stride, Plain.empty() ? nullptr : &Code, Made);
-    // ptxas merges neighbouring loads into one wider one.
-    if (N.is(OpClass::Load) && !Plain.empty() && !Code.size())
-      W.Own[DataCache] = W.Twin[DataCache] = W.Twin[DataCache] / 3;
+  for (const auto [N, Touched, Code, W] :
+       zip(Flow.Nodes, Accesses, footprintsOf(Flow, Plain), All)) {
+    const auto Base = N.addressInput();
+    if (N.Op)
+      W = workOfOne(N, Touched, Base ? Strides[*Base] : 0, Code);
+    else
+      W.Own[Issue] = Code.Size * CyclesPerSlot * N.Executions;
   }
   return All;
 }

@@ -44,8 +44,8 @@
   X(SymptomChance, "symptom_chance", Propagation)                              \
   X(SkipChance, "skip_chance", Propagation)                                    \
   X(SilentChance, "silent_chance", Propagation)                                \
-  X(LargeErrorShare, "large_error_share", Propagation) \
- X(SpreadsByShared, "spreads_by_shared", Propagation)                         \
+  X(LargeErrorShare, "large_error_share", Propagation)                         \
+  X(SpreadsByShared, "spreads_by_shared", Propagation)                         \
   X(SpreadsByShuffle, "spreads_by_shuffle", Propagation)
 
 namespace sdc {

@@ -17,7 +17,8 @@ static constexpr size_t MaxNodes = 255;
 static constexpr double LeastLeafShare = 0.08;
 
 /// More features fit the training programs better, and others worse.
-static constexpr Feature Considered[] = {Feature::LargeErrorShare, Feature::IsFloat, Feature::Width};
+static constexpr Feature Considered[] = {Feature::LargeErrorShare,
+                                         Feature::IsFloat, Feature::Width};
 
 namespace {
 

@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-
 using namespace llvm;
 
 namespace sdc::ptx {
@@ -90,7 +89,11 @@ static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
   Assembled Result;
   for (const Cubin::Symbol &S : Binary.Symbols)
     if (const unsigned Count =
-            Binary.valueOf(Cubin::Attribute::RegisterCount, S)) { Result.Registers[S.Name] = Count; Result.StackBytes[S.Name] = Binary.valueOf(Cubin::Attribute::MinStackSize, S); }
+            Binary.valueOf(Cubin::Attribute::RegisterCount, S)) {
+      Result.Registers[S.Name] = Count;
+      Result.StackBytes[S.Name] =
+          Binary.valueOf(Cubin::Attribute::MinStackSize, S);
+    }
   if (const Cubin::Section *Constants = Binary.section(".nv.constant3"))
     Result.ConstantBytes = Constants->Size;
   for (const LineRange &Range : readLineTable(Binary, PtxLineTable)) {

@@ -5,7 +5,6 @@
 #include "ptx/Parser.h"
 #include "ptx/Translation.h"
 
-
 #include "llvm/ADT/StringMap.h"
 
 namespace sdc::ptx {

@@ -56,8 +56,6 @@ struct Opcode {
   uint16_t Flags;
   /// Machine instructions that it typically becomes, on 32-bit types.
   float Size;
-  /// Issue slots that each of those takes from the busiest unit.
-  float Slots = 1;
 
   bool is(OpcodeFlag Flag) const { return Flags & Flag; }
 };

@@ -112,31 +112,23 @@ static StringRef whyNotRepeatable(const Operation &Op, bool Held) {
   return "";
 }
 
-static void estimateCost(Operation &Op) {
-  const Instruction &I = Op.Syntax;
-  float Size = Op.Row->Size, Slots = Op.Row->Slots;
-  const bool Arithmetic = Op.Class < OpClass::SpecialRegister;
-  if (Op.Class == OpClass::SpecialRegister) {
-    Size = Op.Special == SpecialKind::Uniform ? 0.5F : 1;
-    Slots = 3;
-  } else if (Op.Class == OpClass::Load &&
-             (Op.Memory == Space::Param ||
-              (Op.Memory == Space::Constant && Op.Roles.empty()))) {
-    // Often an operand of its user, or a load for the whole warp.
-    Size = 0.5F;
-  } else if (I.has(".approx") || I.has(".full")) {
-    Size = I.has(".ftz") ? std::min(Size, 1.5F) : std::min(Size, 4.0F);
-  } else if (Arithmetic && Op.Bits == 64) {
-    if (Op.IsFloat)
-      Slots *= 2;
-    else if (Op.Class != OpClass::Convert)
-      Size *= Op.Class == OpClass::Multiply ? 3 : 1.5F;
-  } else if (I.has(".wide")) {
-    // It usually merges with the addition that follows.
-    Size = 0.4F;
-  }
-  Op.Size = Size;
-  Op.Cost = Size * Slots;
+static float usualSize(const Operation &Op) {
+  const float Size = Op.Row->Size;
+  if (Op.Class == OpClass::SpecialRegister)
+    return Op.Special == SpecialKind::Uniform ? 0.5F : 1;
+  // Often an operand of its user, or a load for the whole warp.
+  if (Op.Class == OpClass::Load &&
+      (Op.Memory == Space::Param ||
+       (Op.Memory == Space::Constant && Op.Roles.empty())))
+    return 0.5F;
+  if (Op.isApproximate())
+    return std::min(Size, Op.Syntax.has(".ftz") ? 1.5F : 4.0F);
+  if (Op.Class < OpClass::SpecialRegister && Op.Bits == 64)
+    return Op.IsFloat || Op.Class == OpClass::Convert
+               ? Size
+               : Size * (Op.Class == OpClass::Multiply ? 3 : 1.5F);
+  // A wide product usually merges with the addition that follows.
+  return Op.Syntax.has(".wide") ? 0.4F : Size;
 }
 
 static std::unique_ptr<Operation> decode(const CallInst &Call) {
@@ -156,7 +148,7 @@ static std::unique_ptr<Operation> decode(const CallInst &Call) {
   if (Op->Special != SpecialKind::NotSpecial && Op->named("mov"))
     Op->Class = OpClass::SpecialRegister;
   Op->NotRepeatable = whyNotRepeatable(*Op, Text.ends_with(HeldSuffix));
-  estimateCost(*Op);
+  Op->Size = usualSize(*Op);
   return Op;
 }
 

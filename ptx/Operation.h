@@ -56,11 +56,14 @@ struct Operation {
   SpecialKind Special = SpecialKind::NotSpecial;
   /// Why running it twice is unsafe; empty if it is safe.
   llvm::StringRef NotRepeatable;
-  /// Estimates of its machine instructions, and of their issue slots.
-  float Size = 0, Cost = 0;
+  /// How many machine instructions it usually becomes.
+  float Size = 0;
   std::vector<Token> Storage;
 
   bool named(llvm::StringRef Name) const { return Syntax.Name == Name; }
+  bool isApproximate() const {
+    return Syntax.has(".approx") || Syntax.has(".full");
+  }
   /// The call's argument that Word, a `$n`, stands for.
   std::optional<unsigned> argumentOf(const Token &Word) const;
   /// The operand in brackets, if there is one.

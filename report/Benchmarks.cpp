@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace sdc::report {
 
-static std::string valueOf(const std::optional<Coverage> &C) {
+static std::string formatValue(const std::optional<Coverage> &C) {
   return percent(C ? std::optional(C->Value) : std::nullopt);
 }
 
@@ -25,8 +25,8 @@ static Markup tabulate(StringRef Heading, ArrayRef<Comparison> Comparisons) {
   for (const Comparison &Each : Comparisons)
     for (const auto [Index, B] : enumerate(Each.Builds))
       Rows.add({Index ? Markup() : tag("b", Each.Name), B.Name,
-                times(B.Overhead), times(B.Energy), valueOf(B.All),
-                intervalOf(B.All), valueOf(B.Severe), intervalOf(B.Severe),
+                times(B.Overhead), times(B.Energy), formatValue(B.All),
+                intervalOf(B.All), formatValue(B.Severe), intervalOf(B.Severe),
                 percent(B.DetectionRate)});
   return Rows.markup();
 }

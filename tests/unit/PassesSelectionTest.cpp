@@ -88,8 +88,8 @@ TEST(Selection, TakesOneStretchOfALikeChain) {
   const Chosen Half = selectForCoverage(Chain, 0.5);
   EXPECT_EQ(coverageOf(Chain, Half), 0.5);
   EXPECT_EQ(costOf(Chain, Half), 51);
-  const Chosen Cheap =
-      selectForCost(Chain, [&](const Chosen &Set) { return costOf(Chain, Set) <= 21; });
+  const Chosen Cheap = selectForCost(
+      Chain, [&](const Chosen &Set) { return costOf(Chain, Set) <= 21; });
   EXPECT_EQ(coverageOf(Chain, Cheap), 0.2);
 }
 
@@ -99,8 +99,9 @@ TEST(Selection, MeetsItsTargetAndKeepsTies) {
     const auto Candidates = randomCandidates(Random, 40);
     const double Share = Random() % 100 / 100.0, Budget = Random() % 150;
     const Chosen Covering = selectForCoverage(Candidates, Share),
-                 Affordable = selectForCost(
-                     Candidates, [&](const Chosen &Set) { return costOf(Candidates, Set) <= Budget; });
+                 Affordable = selectForCost(Candidates, [&](const Chosen &Set) {
+                   return costOf(Candidates, Set) <= Budget;
+                 });
     ASSERT_GE(
         coverageOf(Candidates, Covering),
         std::min(Share, coverageOf(Candidates, selectAtPrice(Candidates, 0))));

@@ -28,6 +28,7 @@ Subcommand addFeatures(CLI::App &App);
 Subcommand addAudit(CLI::App &App);
 Subcommand addInject(CLI::App &App);
 Subcommand addMerge(CLI::App &App);
+Subcommand addCoverage(CLI::App &App);
 Subcommand addProfile(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
 Subcommand addEval(CLI::App &App);

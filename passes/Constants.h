@@ -1,0 +1,39 @@
+// ptxas moves some constants into registers, where a fault can hit them. These
+// are the ways to make that show.
+#ifndef SDCOPT_PASSES_CONSTANTS_H
+#define SDCOPT_PASSES_CONSTANTS_H
+
+#include "passes/Draft.h"
+#include "passes/Opaque.h"
+#include "passes/Signature.h"
+
+namespace sdc {
+
+class ConstantGuard {
+public:
+  ConstantGuard(const Dataflow &Flow, Opaque &Hidden)
+      : Flow(Flow), Hidden(Hidden) {}
+
+  /// A machine instruction holds one constant, and a division none. Where twins
+  /// would share a register for one, Twin gets its own.
+  void separate(llvm::IRBuilderBase &B, Draft &Twin);
+
+  /// Makes the constant that N stores at run time, and checks it.
+  void checkStored(const Dataflow::Node &N, Signature &Checks);
+  /// Replaces those stores, after which Flow is out of date.
+  void finish();
+
+private:
+  bool isConstant(const Dataflow::Node &N, unsigned Operand) const;
+  std::optional<unsigned> sharedOperand(const Dataflow::Node &N) const;
+  void remake(llvm::IRBuilderBase &B, Draft &Into, unsigned Operand,
+              llvm::function_ref<llvm::Value *(llvm::Value *)> Make);
+
+  const Dataflow &Flow;
+  Opaque &Hidden;
+  std::vector<Draft> Stores;
+};
+
+} // namespace sdc
+
+#endif
