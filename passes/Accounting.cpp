@@ -51,6 +51,11 @@ void account(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
     ++(Reason.empty() ? Report.Protected : Report.LeftOut[Reason.str()]);
 }
 
+void accountForSecondCall(FunctionReport &Report) {
+  Report.Protected = Report.Instructions;
+  Report.Predicted = {.Coverage = Caught, .SevereCoverage = Caught, .Time = 2};
+}
+
 std::vector<Decision> explain(const Dataflow &Flow,
                               ArrayRef<Eligibility> Eligible,
                               const Chosen &Selected, const Scores &Scored,

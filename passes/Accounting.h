@@ -26,6 +26,9 @@ std::vector<Decision> explain(const Dataflow &Flow,
                               llvm::ArrayRef<ptx::Origin> Origins,
                               double Tolerance);
 
+/// For a function that is called twice.
+void accountForSecondCall(FunctionReport &Report);
+
 } // namespace sdc
 
 #endif

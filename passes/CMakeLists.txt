@@ -2,7 +2,7 @@
 add_library(sdc_ir_passes OBJECT
   Branches.cpp Calls.cpp Constants.cpp Dataflow.cpp Draft.cpp Duplication.cpp Eligibility.cpp Features.cpp Frequency.cpp
   Graph.cpp Handler.cpp
-  Magnitudes.cpp Memory.cpp Opaque.cpp Signature.cpp Survival.cpp)
+  Magnitudes.cpp Memory.cpp Opaque.cpp PureCalls.cpp Signature.cpp Survival.cpp)
 target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 
 sdc_library(sdc_passes

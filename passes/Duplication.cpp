@@ -9,6 +9,7 @@
 #include "passes/Constants.h"
 #include "passes/Memory.h"
 #include "passes/Opaque.h"
+#include "passes/PureCalls.h"
 #include "passes/Signature.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -73,7 +74,10 @@ public:
                             Phi->getName() + "twin", Phi->getIterator());
       if (!N.Op)
         continue;
-      if (Selected[Index])
+      if (const auto Call = repeatedCallAt(Flow, Index))
+        repeatCall(N, *Call);
+      else if (Selected[Index] &&
+               !Twins.contains(resultsOf(cast<CallInst>(*N.I)).front()))
         repeat(N, Eligible[Index].NeedsReconciling);
       checkOperands(N, Selected[Index], Eligible[Index].NeedsReconciling);
       if (const auto Base = N.addressInput(); Base && Selected[*Base])
@@ -199,6 +203,29 @@ private:
     }
     if (Reconcile)
       reconcile(B, Call, Op, Results);
+  }
+
+  /// Makes the call beforehand, with copies of its arguments.
+  void repeatCall(const Dataflow::Node &Call, const CallSequence &Sequence) {
+    SmallVector<Draft> Stores;
+    for (const unsigned Index : Sequence.Arguments) {
+      Instruction &Store = *Flow.Nodes[Index].I;
+      for (Value *&Argument : Stores.emplace_back(Flow.Nodes[Index]).Arguments)
+        Argument = copyOf(Argument, Store);
+    }
+    IRBuilder<> B(Call.I);
+    for (const Draft &Store : Stores)
+      Store.create(B);
+    Draft(Call).create(B);
+    for (const unsigned Index : Sequence.Results) {
+      const Dataflow::Node &Fetch = Flow.Nodes[Index];
+      for (const auto [Result, Twin] :
+           zip(resultsOf(cast<CallInst>(*Fetch.I)),
+               ptx::unpackResults(B, Draft(Fetch).create(B))))
+        Twins[Result] = Twin;
+    }
+    for (const unsigned Index : Sequence.Arguments)
+      Flow.Nodes[Index].I->moveBefore(Call.I->getIterator());
   }
 
   std::optional<unsigned> producerOf(Value *V) const {

@@ -1,7 +1,7 @@
 #include "passes/Eligibility.h"
 
-#include "passes/Knob.h"
 #include "passes/Memory.h"
+#include "passes/PureCalls.h"
 
 using namespace llvm;
 using sdc::ptx::OpClass;
@@ -47,28 +47,6 @@ static StringRef obstacleOf(const Function &F, const Dataflow &Flow,
     return Op.NotRepeatable;
   if (N.IsConstant)
     return "constant";
-  {
-    using S = ptx::Space;
-    const bool L = Op.Class == OpClass::Load;
-    char K = L                              ? (Op.Memory == S::Param      ? 'p'
-                                               : Op.Memory == S::Constant ? 'c'
-                                               : Op.Memory == S::Shared   ? 's'
-                                                                          : 'g')
-             : Op.Class == OpClass::Texture ? 't'
-             : Op.Class == OpClass::SpecialRegister
-                 ? (Op.Special == ptx::SpecialKind::Uniform ? 'u' : 'r')
-             : N.resultBits() == 1           ? 'b'
-             : Op.IsFloat                    ? 'f'
-             : Op.Class == OpClass::Exchange ? 'x'
-             : Op.Class == OpClass::Tensor   ? 'f'
-                                             : 'i';
-    if (skips(K))
-      return "skip";
-    if (skips('q') && (K == 'p' || K == 'u' || (K == 'c' && N.Inputs.empty()) ||
-                       (Op.named("cvta") && !N.Inputs.empty() &&
-                        Flow.Nodes[N.Inputs[0].Node].is(OpClass::Load))))
-      return "skip";
-  }
   if (Op.Class == OpClass::Load) {
     if (Op.Memory == ptx::Space::Param && !readsKernelParameter(F, Op))
       return "argument or result of a call";
@@ -90,11 +68,13 @@ std::vector<Eligibility> eligibilityOf(Function &F,
   std::vector<Eligibility> Result;
   for (const auto [N, Touched] :
        zip(Flow.Nodes, Analyses.getResult<MemoryAnalysis>(F))) {
-    const bool MayRace = knob("NOREC", 0) ? false
-                         : AnyLoadMayRace ? Touched.IsShareable
-                                          : Touched.MayRace;
+    const bool MayRace = AnyLoadMayRace ? Touched.IsShareable : Touched.MayRace;
     Result.push_back({obstacleOf(F, Flow, N, MayRace), MayRace});
   }
+  for (unsigned Index = 0; Index < Result.size(); ++Index)
+    if (const auto Call = repeatedCallAt(Flow, Index))
+      for (const unsigned Fetch : Call->Results)
+        Result[Fetch] = {};
   return Result;
 }
 

@@ -3,12 +3,13 @@
 #include "passes/Accounting.h"
 #include "passes/Calls.h"
 #include "passes/Duplication.h"
-#include "passes/Knob.h"
+
 #include "passes/Mark.h"
 #include "passes/Occupancy.h"
 #include "passes/PlainBuild.h"
 #include "passes/Plan.h"
 #include "passes/Profile.h"
+#include "passes/PureCalls.h"
 #include "passes/Registers.h"
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
@@ -55,6 +56,12 @@ public:
     SDC_CHECK(lift());
     SDC_TRY(Built, PlainBuild::run(Source, Build, Result.Warnings));
     Plain = std::move(Built);
+    // Only where every caller is sure to be hardened, and so to repeat its
+    // calls.
+    if (Options.Protect == Policy::Full && Exempt.empty() &&
+        Options.Include.empty() && Options.Exclude.empty() &&
+        !Plain.Assemblers.front().relocatable())
+      findPureFunctions(Source, *Lifted, Reaches, Analyses);
     if (usesModel(Options.Protect) ||
         (Options.Protect == Policy::Full && !Options.ReportPath.empty())) {
       SDC_TRY(Loaded, Model::load(Options.ModelPath));
@@ -113,6 +120,8 @@ private:
     for (const auto [F, Parsed, Report] :
          zip(*Lifted, Source.Functions, Result.Functions)) {
       const auto &Callers = Kernels[&F];
+      if (Options.Protect != Policy::None && loopsOnItsOwn(F, Analyses))
+        Looping.insert(F.getName());
       if (Options.Protect == Policy::None) {
         Report.LeftOut[NoPolicyReason] = Report.Instructions;
       } else if (Exempt.contains(F.getName())) {
@@ -121,6 +130,8 @@ private:
                    return isWanted(*K);
                  })) {
         Report.LeftOut[ExcludedReason] = Report.Instructions;
+      } else if (F.hasFnAttribute(CalledTwiceAttribute)) {
+        accountForSecondCall(Report);
       } else if (Oversized.contains(F.getName())) {
         Report.LeftOut["too many registers"] = Report.Instructions;
         Report.Warnings.emplace_back(
@@ -172,8 +183,7 @@ private:
     const auto Eligible = eligibilityOf(F, Analyses, Options.AnyLoadMayRace);
     const auto &Accesses = Analyses.getResult<MemoryAnalysis>(F);
     const std::vector<Work> Works = workOf(Flow, Accesses, Plain.codeOf(F));
-    if (loopsOnItsOwn(F, Analyses))
-      Looping.insert(F.getName());
+
     const auto [Selected, Predicted] =
         plan(Flow, Eligible, Scored, Works, TimeModel(Flow, Accesses, Works),
              Options);
@@ -217,11 +227,9 @@ private:
       if (Parsed.IsKernel && any_of(Whole.Functions, [&](Function *Reached) {
             return Changed.contains(Reached);
           })) {
-        if (none_of(Whole.Functions,
-                    [&](Function *Reached) {
-                      return Looping.contains(Reached->getName());
-                    }) &&
-            knob("LOWER", 1))
+        if (none_of(Whole.Functions, [&](Function *Reached) {
+              return Looping.contains(Reached->getName());
+            }))
           Brief.push_back(Parsed.Name);
         Limits[Parsed.Name] = registerLimit(withDirectives(
             Parsed, {.Plain = Report.PlainRegisters,

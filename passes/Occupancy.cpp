@@ -10,8 +10,11 @@ using namespace llvm;
 
 namespace sdc {
 
-/// Each try costs one run of ptxas.
-static constexpr unsigned Tries = 3;
+/// Each try costs a run of ptxas. So there are few, none for long kernels, and
+/// a second only where the first came close.
+static constexpr unsigned Tries = 2, MostInstructions = 1000;
+static constexpr int CloseBytes = 32;
+static constexpr size_t LongestArgument = 100000;
 /// A loop that a thread runs less often has little to overlap.
 static constexpr double FewRounds = 2;
 
@@ -42,6 +45,29 @@ static std::string withLimits(const ptx::Module &Source,
   return Text.append(Copied, Source.Text.rtrim('\0').end());
 }
 
+/// The most stack that each of Kernels needs beyond its plain build's, on any
+/// architecture. Empty if ptxas refuses: an instruction may need more registers
+/// at once, or the user may have made spills an error.
+static std::optional<StringMap<int>>
+spillsOf(const ptx::Module &Candidate, const StringMap<unsigned> &Kernels,
+         const PlainBuild &Plain) {
+  const std::string Names = join(Kernels.keys(), ",");
+  StringMap<int> Bytes;
+  for (const auto [Usual, Before] : zip(Plain.Assemblers, Plain.Results)) {
+    ptx::Assembler How = Usual;
+    if (Names.size() < LongestArgument)
+      How.Flags.push_back("--entry=" + Names);
+    const auto Built = expectedToOptional(ptx::assemble(Candidate, How));
+    if (!Built)
+      return std::nullopt;
+    for (const StringRef Kernel : Kernels.keys())
+      Bytes[Kernel] =
+          std::max<int>(Bytes[Kernel], Built->StackBytes.lookup(Kernel) -
+                                           Before.StackBytes.lookup(Kernel));
+  }
+  return Bytes;
+}
+
 Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
                   StringMap<unsigned> &Limits, std::string &Ptx) {
   if (Kernels.empty() || Plain.Results.empty() ||
@@ -52,7 +78,8 @@ Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
   SDC_TRY(Hardened, ptx::parse(Ptx, Name));
   StringMap<unsigned> Trying;
   for (const StringRef Kernel : Kernels)
-    Trying[Kernel] = std::max(Before.Registers.lookup(Kernel), 1U) - 1;
+    if (Before.Code.lookup(Kernel).size() <= MostInstructions)
+      Trying[Kernel] = std::max(Before.Registers.lookup(Kernel), 1U) - 1;
   for (unsigned Try = 0; Try < Tries; ++Try) {
     for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
       if ((Limit = nextOccupancyStep(Limit)) >= Limits[Kernel])
@@ -61,19 +88,16 @@ Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
       break;
     const std::string Text = withLimits(Hardened, Trying);
     SDC_TRY(Candidate, ptx::parse(Text, Name));
-    Expected<ptx::Assembled> Built =
-        ptx::assemble(Candidate, Plain.Assemblers.front());
-    // An instruction may need more registers at once, or spills may be errors.
-    if (!Built) {
-      consumeError(Built.takeError());
+    const auto Spilled = spillsOf(Candidate, Trying, Plain);
+    if (!Spilled)
       continue;
-    }
-    for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
-      if (Built->StackBytes.lookup(Kernel) <=
-          Before.StackBytes.lookup(Kernel)) {
+    for (auto &[Kernel, Limit] : make_early_inc_range(Trying)) {
+      const int Bytes = Spilled->lookup(Kernel);
+      if (Bytes == 0)
         Limits[Kernel] = Limit;
+      if (Bytes == 0 || Bytes > CloseBytes)
         Trying.erase(Kernel);
-      }
+    }
   }
   Ptx = withLimits(Hardened, Limits);
   return Error::success();

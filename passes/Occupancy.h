@@ -13,8 +13,8 @@ namespace sdc {
 /// overlap its rounds, and such kernels often have few threads.
 bool loopsOnItsOwn(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
-/// Gives each of Kernels the lowest limit at which it spills no more than its
-/// plain build, in Limits and in the `.maxnreg` that Ptx has for it.
+/// Gives each of Kernels its plain build's occupancy, or nearly, if it then
+/// spills no more: in Limits, and in the `.maxnreg` that Ptx has for it.
 llvm::Error lowerLimits(llvm::ArrayRef<llvm::StringRef> Kernels,
                         const PlainBuild &Plain,
                         llvm::StringMap<unsigned> &Limits, std::string &Ptx);

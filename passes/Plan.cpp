@@ -1,6 +1,5 @@
 #include "passes/Plan.h"
 
-#include "passes/Knob.h"
 #include "passes/Rounding.h"
 
 #include <cmath>
@@ -12,14 +11,10 @@ namespace sdc {
 /// Unless a coverage or a budget is given, a function's set has the least
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed.
-static const double SdcAversion = knob("AV", 5), SevereAversion = knob("AV", 4),
-                    MostMissed = knob("MM", 0.18);
+static constexpr double SdcAversion = 5, SevereAversion = 3, MostMissed = 0.18;
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
-/// Of a protected instruction's SDCs, the share that its twin removes. ptxas
-/// shares some code between the two, and adds moves after the checks.
-static constexpr double Caught = 0.98;
 
 Expected<Scores> score(const FunctionFeatures &Features,
                        const Model &Predictor) {
@@ -127,10 +122,8 @@ public:
   Chosen cover(ArrayRef<Candidate> Candidates) const {
     if (Options.Coverage)
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
-    const double Aversion = Options.Exclude.starts_with("(AV")
-                                ? atof(Options.Exclude.c_str() + 3)
-                            : Options.Protect == Policy::Severe ? SevereAversion
-                                                                : SdcAversion;
+    const double Aversion =
+        Options.Protect == Policy::Severe ? SevereAversion : SdcAversion;
     double Total = 0;
     for (const Candidate &C : Candidates)
       Total += C.Benefit;
@@ -170,6 +163,7 @@ public:
     return Set;
   }
 
+private:
   Cycles cyclesOf(const Chosen &Set) const {
     Cycles Added{};
     for (const auto [W, IsIn] : zip(Works, Set))
@@ -180,7 +174,6 @@ public:
     return Added;
   }
 
-private:
   double slotSlope() const { return Slopes[Issue] * CyclesPerSlot; }
 
   const Dataflow &Flow;
@@ -212,23 +205,6 @@ Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
     Set = Choose.coverSevere();
   else
     Set = Choose.cover(All);
-  if (knob("DUMP", 0)) {
-    auto &O = errs();
-    O << "T " << Flow.Nodes[0].I->getFunction()->getName();
-    O << " " << Time.Waiting;
-    for (double X : Time.Plain)
-      O << " " << X;
-    for (double X : Choose.cyclesOf(Set))
-      O << " " << X;
-    O << "\n";
-    if (knob("DUMP", 0) > 1)
-      for (const auto [N, W, C, In] : zip(Flow.Nodes, Works, All, Set))
-        if (N.Op)
-          O << "N " << ptx::siteOf(*N.I)->Line << " " << W.Targets << " "
-            << N.Executions << " " << N.Op->Size << " " << C.Benefit << " "
-            << C.Cost << " " << int(In) << " " << N.Op->Syntax.mnemonic()
-            << "\n";
-  }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
            Choose.timeOf(Set)}};

@@ -12,6 +12,10 @@
 
 namespace sdc {
 
+/// Of a protected instruction's SDCs, the share that its twin removes. ptxas
+/// shares some code between the two, and adds moves after the checks.
+inline constexpr double Caught = 0.99;
+
 struct Score {
   /// The share of its faults that end as SDC.
   double Sdcs = 0;

@@ -16,11 +16,11 @@ public:
   /// By how much one more cycle of each unit would raise the ratio's logarithm.
   Cycles slopes(const Cycles &Added) const;
 
-  Cycles Plain{};
-  double Waiting = 0;
-
 private:
   double raised(const Cycles &Added) const;
+
+  Cycles Plain{};
+  double Waiting;
 };
 
 } // namespace sdc

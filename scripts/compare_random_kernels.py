@@ -7,6 +7,8 @@ only if sdcopt warned of its rounding. With --no-run, ptxas must accept each bui
 
 import argparse
 import ctypes
+import json
+import lzma
 import os
 import random
 import re
@@ -29,7 +31,10 @@ def run(*command: str | Path) -> str:
     return done.stderr
 
 
-def build(seeds: range, folder: Path, arch: str) -> tuple[list[bytes], set[str]]:
+Built = tuple[list[bytes], set[str]]
+
+
+def build(seeds: range, folder: Path, arch: str) -> Built:
     """Gives nvcc's cubin and each build's, and the kernels that were warned of."""
     stem = folder / str(seeds.start)
     source, plain, hardened, cubin = (
@@ -45,6 +50,19 @@ def build(seeds: range, folder: Path, arch: str) -> tuple[list[bytes], set[str]]
         run("ptxas", f"-arch={arch}", hardened if flags else plain, "-o", cubin)
         cubins.append(cubin.read_bytes())
     return cubins, set(re.findall(r"(k\d+): may round differently", warnings))
+
+
+def build_once(seeds: range, folder: Path, arch: str, kept: Path | None) -> Built:
+    if not kept:
+        return build(seeds, folder, arch)
+    path = kept / f"{arch}-{seeds.start}-{seeds.stop}.json.xz"
+    if not path.exists():
+        cubins, warned = build(seeds, folder, arch)
+        text = json.dumps([[cubin.hex() for cubin in cubins], sorted(warned)])
+        path.with_suffix(".part").write_bytes(lzma.compress(text.encode()))
+        path.with_suffix(".part").rename(path)
+    texts, names = json.loads(lzma.decompress(path.read_bytes()))
+    return [bytes.fromhex(text) for text in texts], set(names)
 
 
 class Gpu:
@@ -93,7 +111,12 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--no-run", action="store_true")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder for the builds; those in it are not remade"
+    )
     args = parser.parse_args()
+    if args.keep:
+        args.keep.mkdir(parents=True, exist_ok=True)
     every = range(args.first_seed, args.first_seed + args.count)
     files = [
         every[start : start + KERNELS_PER_FILE]
@@ -103,7 +126,9 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
-        built = list(pool.map(lambda s: build(s, Path(folder), args.arch), files))
+        built = list(
+            pool.map(lambda s: build_once(s, Path(folder), args.arch, args.keep), files)
+        )
     warned = set[str]().union(*(names for _, names in built))
     print(f"{len(every)} kernels, {len(BUILDS)} builds each; {len(warned)} warned of")
     if args.no_run:
