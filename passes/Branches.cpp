@@ -126,7 +126,25 @@ private:
     return true;
   }
 
+  void moveAhead(Value *V) {
+    if (!isInArm(V))
+      return;
+    for (Value *Operand : cast<Instruction>(V)->operands())
+      moveAhead(Operand);
+    cast<Instruction>(V)->moveBefore(Branch.getIterator());
+  }
+
   void moveTwins(BasicBlock &Arm, Instruction &Before) {
+    // Ahead of the branch, a constant can be fetched once for the whole warp.
+    SmallVector<Value *> Fetches;
+    for (Instruction &I : Arm)
+      if (const Dataflow::Node *N = nodeOf(&I);
+          N && N->is(ptx::OpClass::Load) &&
+          N->Op->Memory == ptx::Space::Constant && N->Op->Roles.empty() &&
+          Twins.contains(&I) && N->I == &I)
+        Fetches.push_back(Twins.lookup(&I));
+    for (Value *Fetch : Fetches)
+      moveAhead(Fetch);
     for (Instruction &I : make_early_inc_range(Arm))
       if (isAdded(I))
         I.moveBefore(Before.getIterator());

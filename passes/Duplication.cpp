@@ -150,6 +150,21 @@ private:
     return Copy;
   }
 
+  /// The same address for the twin of Load, made once for all loads through it.
+  Value *secondAddress(Value *Base, const Dataflow::Node &Load) {
+    auto *Definition = dyn_cast<Instruction>(Base);
+    if (!Definition || isConstant(Base)) {
+      IRBuilder<> B(Load.I);
+      return Hidden.address(B, Base, "", Load.Op->Memory);
+    }
+    Value *&Second = SecondAddresses[Base];
+    if (!Second) {
+      IRBuilder<> B(Definition->getParent(), pointAfter(*Definition));
+      Second = Hidden.address(B, Base, "", Load.Op->Memory);
+    }
+    return Second;
+  }
+
   /// A division starts from the divisor's reciprocal, which twins with
   /// the same divisor would share. ConstantGuard deals with literals.
   void separateDivisor(Draft &Twin) {
@@ -183,7 +198,7 @@ private:
       const ptx::Token &Base = (*Op.address())[1];
       if (const auto Argument = Op.argumentOf(Base))
         Second.Arguments[*Argument] =
-            Hidden.address(B, Second.Arguments[*Argument], "", Op.Memory);
+            secondAddress(Second.Arguments[*Argument], N);
       else
         Second.readFrom(Hidden.address(B, nullptr, Base.Text, Op.Memory), Base);
     } else if (!Distinct) {
@@ -354,7 +369,7 @@ private:
   Opaque Hidden;
   Signature Checks;
   ConstantGuard Constants{Flow, Hidden};
-  DenseMap<Value *, Value *> Twins, Copies;
+  DenseMap<Value *, Value *> Twins, Copies, SecondAddresses;
   /// From the result of a third read to the load that it settles.
   DenseMap<Value *, Value *> Reconciled;
   DenseMap<Value *, SmallVector<BasicBlock *, 1>> CheckedIn;

@@ -11,7 +11,8 @@ namespace sdc {
 /// Unless a coverage or a budget is given, a function's set has the least
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed.
-static constexpr double SdcAversion = 5, SevereAversion = 3, MostMissed = 0.18;
+static constexpr double SdcAversion = 4.5, SevereAversion = 3,
+                        MostMissed = 0.18;
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
@@ -58,6 +59,14 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
       Candidates[Input.Node].Carried.push_back(Index);
   else if (const auto Carrier = carrierOf(Flow, N); Carrier && C.Eligible)
     Candidates[*Carrier].Carried.push_back(Index);
+  else if (const auto Base = N.addressInput(); Base && C.Eligible)
+    Candidates[*Base].Carried.push_back(Index);
+}
+
+static bool isShortArm(const BasicBlock &Block) {
+  constexpr size_t Longest = 8;
+  return Block.getSinglePredecessor() && Block.getSingleSuccessor() &&
+         hasNItemsOrLess(Block, Longest);
 }
 
 /// With their costs in issue slots, and no benefits yet.
@@ -77,6 +86,11 @@ static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
     addChainCosts(Flow, Eligible, Works[Index], Index, Candidates);
     if (staysFused(*N.I))
       C.TiedTo = N.Users.front().Node;
+    // Twins can take a short branch of their own only if they stand alone.
+    else if (N.is(ptx::OpClass::Load) && C.Eligible && C.Users.size() == 1 &&
+             Flow.Nodes[C.Users[0]].I->getParent() == N.I->getParent() &&
+             isShortArm(*N.I->getParent()))
+      C.TiedTo = C.Users[0];
     // Lanes may meet at different exchanges, so all must run equally many.
     if (N.is(ptx::OpClass::Exchange) && C.Eligible) {
       unsigned &Last = LastExchange.try_emplace(N.Op->Syntax.mnemonic(), Index)

@@ -71,7 +71,9 @@ static Work workOfOne(const Node &N, const Access &Touched, float Stride,
   // These twins are fetched into registers, where ptxas had no need to.
   if (N.is(OpClass::SpecialRegister) || readsConstantBank(N)) {
     W.Twin[Issue] = CyclesPerSlot;
-    W.Twin[Fetches] += FetchCycles;
+    // Short of registers, it fetches a table's entry once for the whole warp.
+    if (Touched.Space != Space::Constant || Stride > 0)
+      W.Twin[Fetches] += FetchCycles;
   }
   for (Cycles *Busy : {&W.Own, &W.Twin})
     for (double &Amount : *Busy)
