@@ -26,6 +26,14 @@ TEST(Registers, ObeyTheUserAndCooperativeLaunches) {
   EXPECT_EQ(registerLimit({.Plain = 41, .KeepOccupancy = true}), 48);
 }
 
+TEST(Registers, RiseInStepsOfOccupancy) {
+  EXPECT_EQ(nextOccupancyStep(9), 32);
+  EXPECT_EQ(nextOccupancyStep(31), 32);
+  EXPECT_EQ(nextOccupancyStep(32), 40);
+  EXPECT_EQ(nextOccupancyStep(80), 96);
+  EXPECT_EQ(nextOccupancyStep(255), 255);
+}
+
 TEST(Registers, AreNeverFewerThanThePlainBuildHas) {
   for (unsigned Plain = 1; Plain <= 255; ++Plain)
     for (const bool Keep : {false, true})

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <cmath>
 #include <gmock/gmock.h>
 #include <random>
 
@@ -91,6 +92,28 @@ TEST(Selection, TakesOneStretchOfALikeChain) {
   const Chosen Cheap = selectForCost(
       Chain, [&](const Chosen &Set) { return costOf(Chain, Set) <= 21; });
   EXPECT_EQ(coverageOf(Chain, Cheap), 0.2);
+}
+
+TEST(Selection, StopsWhereTheLossIsLeast) {
+  // The loss is 0.004 for each of 100, and 2 * missed^2: least at 90.
+  const std::vector<Candidate> Alike(
+      100, {.Eligible = true, .Benefit = 1, .Cost = 1});
+  const Chosen Set = selectForLoss(
+      Alike, [](double Covered) { return 0.1 / (1.0001 - Covered); },
+      [&](const Chosen &Some) {
+        return 0.004 * costOf(Alike, Some) +
+               2 * std::pow(1 - coverageOf(Alike, Some), 2);
+      });
+  EXPECT_NEAR(coverageOf(Alike, Set), 0.9, 1.0 / 32);
+}
+
+TEST(Selection, TakesAllUsersOfOneThatNeedsThem) {
+  std::vector<Candidate> Pair{
+      {.Eligible = true, .Benefit = 9, .Cost = 1, .Users = {1}},
+      {.Eligible = true, .Benefit = 0, .Cost = 2}};
+  EXPECT_EQ(selectForCoverage(Pair, 0.9), Chosen({true, false}));
+  Pair[0].NeedsUsers = true;
+  EXPECT_EQ(selectForCoverage(Pair, 0.9), Chosen({true, true}));
 }
 
 TEST(Selection, MeetsItsTargetAndKeepsTies) {
