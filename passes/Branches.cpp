@@ -85,10 +85,11 @@ private:
           if (!N || N->I != &I)
             continue;
           if (!N->Op || !N->Op->NotRepeatable.empty() ||
-              N->has(ptx::Collective) || (Size += N->Op->Size) > Longest)
+              N->has(ptx::Collective))
             return false;
+          Size += N->Op->Size;
         }
-    return true;
+    return Size <= Longest;
   }
 
   bool isInArm(const Value *V) const {

@@ -81,9 +81,11 @@ Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
     if (Before.Code.lookup(Kernel).size() <= MostInstructions)
       Trying[Kernel] = std::max(Before.Registers.lookup(Kernel), 1U) - 1;
   for (unsigned Try = 0; Try < Tries; ++Try) {
-    for (auto &[Kernel, Limit] : make_early_inc_range(Trying))
-      if ((Limit = nextOccupancyStep(Limit)) >= Limits[Kernel])
+    for (auto &[Kernel, Limit] : make_early_inc_range(Trying)) {
+      Limit = nextOccupancyStep(Limit);
+      if (Limit >= Limits[Kernel])
         Trying.erase(Kernel);
+    }
     if (Trying.empty())
       break;
     const std::string Text = withLimits(Hardened, Trying);
