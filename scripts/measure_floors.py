@@ -65,6 +65,8 @@ def main() -> None:
         for program in json.loads(args.json.read_text())["programs"]
         if program["builds"][0]["kernel_milliseconds"]
     }
+    if not times:
+        sys.exit(f"{args.json}: it holds no times; run sdctool bench on a GPU")
     # ncu takes turns on the device; the programs make their inputs meanwhile.
     with ThreadPoolExecutor(4) as pool:
         shares = list(
