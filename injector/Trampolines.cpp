@@ -23,6 +23,21 @@ namespace {
 
 bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
 
+/// Where the error handler lies in a kernel's section; empty if nowhere.
+struct HandlerCode {
+  HandlerCode(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel) {
+    for (const ptx::Cubin::Symbol &S : Binary.Symbols)
+      if (S.Section == Kernel.Section &&
+          S.Name.ends_with(SDCOPT_HANDLER_SYMBOL)) {
+        Begin = S.Value;
+        Size = S.Size;
+      }
+  }
+  bool holds(const Instruction &I) const { return I.Offset - Begin < Size; }
+
+  uint64_t Begin = 0, Size = 0;
+};
+
 /// What the whole kernel leaves free for us.
 struct Usage {
   unsigned Predicates = 0, HighestUniform = 0;
@@ -96,21 +111,13 @@ public:
   }
 
 private:
-  bool inHandler(const Instruction &I) const {
-    return Handler && I.Offset - Handler->Value < Handler->Size;
-  }
-
   Error survey() {
-    for (const ptx::Cubin::Symbol &S : Binary.Symbols)
-      if (S.Section == Kernel.Section &&
-          S.Name.ends_with(SDCOPT_HANDLER_SYMBOL))
-        Handler = &S;
     if (any_of(Binary.Relocations, [&](const ptx::Cubin::Relocation &R) {
           return R.Section == Kernel.Section;
         }))
       return fail("its code is linked from separately compiled parts");
     for (const Instruction &I : Instructions) {
-      if (inHandler(I)) {
+      if (Handler.holds(I)) {
         AllEffects.emplace_back();
         continue;
       }
@@ -177,8 +184,8 @@ private:
   }
 
   bool needsTrampoline(const Instruction &I, const Effects &Does) const {
-    if (inHandler(I))
-      return I.Offset == Handler->Value;
+    if (Handler.holds(I))
+      return I.Offset == Handler.Begin;
     if (I.Guard.bits() == (!PT).bits())
       return I.Offset == 0;
     return I.Offset == 0 || !Does.Destinations.empty() ||
@@ -330,7 +337,7 @@ private:
   }
 
   void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
-    if (inHandler(I))
+    if (Handler.holds(I))
       return Bench.stop(&Events::Detected, I.Offset);
     // Our code reads I's operands before I does, and may take longer to get
     // them than ptxas allowed for.
@@ -457,7 +464,7 @@ private:
   const unsigned Base;
   Workbench Bench;
   Code &Out;
-  const ptx::Cubin::Symbol *Handler = nullptr;
+  const HandlerCode Handler{Binary, Kernel};
   std::vector<Effects> AllEffects;
   Usage Used;
   bool Borrows = false;
@@ -474,6 +481,15 @@ Error sdc::checkArchitecture(const ptx::Cubin &Binary) {
     return Error::success();
   return fail("it is built for sm_" + Twine(Binary.Architecture) +
               ", and only the encoding of sm_90 is tested; use --level ptx");
+}
+
+bool sdc::hasAtomics(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
+                     const sass::Listing &Instructions) {
+  const sass::HandlerCode Handler(Binary, Kernel);
+  return any_of(Instructions, [&](const sass::Instruction &I) {
+    return is_contained({"ATOM", "ATOMG", "ATOMS", "RED", "REDG"}, I.Name) &&
+           !Handler.holds(I);
+  });
 }
 
 Expected<sdc::PatchedKernel>

@@ -17,11 +17,10 @@ public:
     SDC_TRY(Code,
             sass::disassemble(Binary, *Kernel, Work.Nvdisasm, Work.Scratch));
     Instructions = std::move(Code);
-    for (const sass::Instruction &I : Instructions) {
-      HasAtomics |=
-          is_contained({"ATOM", "ATOMG", "ATOMS", "RED", "REDG"}, I.Name);
-      MakesCalls |= I.Name == "CALL";
-    }
+    HasAtomics = hasAtomics(Binary, *Kernel, Instructions);
+    MakesCalls = any_of(Instructions, [](const sass::Instruction &I) {
+      return I.Name == "CALL";
+    });
     Fingerprint = sass::fingerprint(Binary.Image);
     Ptx = ptx::embeddedPtx(Binary);
     StringRef(Ptx).split(PtxText, '\n');
