@@ -98,7 +98,7 @@ void PlainBuild::pin(Function &F, FunctionReport &Report) const {
         "may round differently from nvcc's build, which fuses the sum on PTX "
         "line " +
         utostr(Done.UncertainLines.front()) +
-        " with a product only on some paths");
+        " with a product only on some paths, or does not show whether it does");
   for (size_t Other = 1; Other < Results.size(); ++Other) {
     const ptx::MachineCode Theirs = Results[Other].Code.lookup(F.getName());
     if (any_of(Done.Sums, [&](unsigned Sum) {

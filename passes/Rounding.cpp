@@ -8,7 +8,10 @@
 
 #include "ptx/Operation.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ValueHandle.h"
@@ -36,6 +39,17 @@ static bool isSum(const ptx::Operation *Op) {
   return isUnrounded(Op) && !mixesPrecisions(Op->Syntax) && !Op->named("mul") &&
          Op->Results == 1 && Op->Syntax.Operands.size() == 3 &&
          Op->NotRepeatable.empty();
+}
+
+/// ptxas packs pairs of halves into one machine instruction, which has no line.
+/// So the plain build says little about them.
+static bool isHalfProduct(const ptx::Operation *Op) {
+  return isUnrounded(Op) && Op->named("mul") && Op->Bits == 16;
+}
+
+/// ptxas looks through these for a product.
+static bool passesOn(const ptx::Operation *Op) {
+  return Op && (Op->named("mov") || (Op->named("neg") && Op->IsFloat));
 }
 
 namespace {
@@ -68,6 +82,7 @@ public:
         if (const auto Found = fusedProduct(cast<CallInst>(I)))
           Fusions.emplace_back(cast<CallInst>(&I), *Found);
     }
+    findHalvesAcrossRounds();
     for (const auto &[Sum, Fused] : Fusions)
       fuse(*Sum, Fused);
     for (Value *V : Unrounded)
@@ -85,7 +100,6 @@ private:
     return {nullptr, ptx::spell(Words)};
   }
 
-  /// ptxas looks through `mov` and `neg`.
   std::optional<Product> productIn(const CallInst &Sum, unsigned Term) {
     bool Negated = false;
     for (Value *V = operandOf(Sum, Term).Register; V;) {
@@ -94,7 +108,7 @@ private:
           Op->Syntax.Operands.size() < 2 || V->getType() != Sum.getType())
         break;
       auto *Call = cast<CallInst>(V);
-      if (Op->named("mov") || (Op->named("neg") && Op->IsFloat)) {
+      if (passesOn(Op)) {
         Negated ^= Op->named("neg");
         V = operandOf(*Call, 1).Register;
         continue;
@@ -123,12 +137,57 @@ private:
     });
   }
 
+  /// Who reads I, or a copy of it.
+  SmallVector<const Instruction *> readersOf(const Instruction &I) {
+    SmallVector<const Instruction *> Readers, Copies{&I};
+    while (!Copies.empty())
+      for (const User *U : Copies.pop_back_val()->users())
+        (passesOn(Decode(U)) ? Copies : Readers)
+            .push_back(cast<Instruction>(U));
+    return Readers;
+  }
+
+  /// Where a product outlives its round, unrolling leaves some copies of it
+  /// with only sums to feed, and ptxas fuses those.
+  void findHalvesAcrossRounds() {
+    const LoopInfo Loops{DominatorTree(F)};
+    SetVector<const Instruction *> Carriers;
+    for (const Instruction &I : instructions(F))
+      if (const Loop *L = Loops.getLoopFor(I.getParent());
+          L && isHalfProduct(Decode(&I)) &&
+          any_of(readersOf(I), [&](const Instruction *Reader) {
+            return isa<PHINode>(Reader) || !L->contains(Reader);
+          }))
+        Carriers.insert(&I);
+    for (size_t At = 0; At < Carriers.size(); ++At)
+      for (const Instruction *Reader : readersOf(*Carriers[At]))
+        if (isa<PHINode>(Reader))
+          Carriers.insert(Reader);
+        else if (isSum(Decode(Reader)))
+          Result.UncertainLines.push_back(ptx::siteOf(*Reader)->Line);
+  }
+
   bool vanishes(const CallInst &Call) {
     const ptx::Operation &Op = *Decode(&Call);
     if (!Plain || !Op.named("mul"))
       return (Op.named("mul") || Op.named("div")) && onlySummed(Call);
     const ptx::Translation *Code = codeOf(Call);
-    return !Code || (Op.Bits >= 32 && !Code->Multiplies && !Code->Adds);
+    if (isHalfProduct(&Op))
+      return !Code && all_of(readersOf(Call), [&](const Instruction *Reader) {
+        return isSum(Decode(Reader));
+      });
+    return !Code || (!Code->Multiplies && !Code->Adds);
+  }
+
+  /// Both terms are half products with no code, so one was packed and not
+  /// fused. The usual rule tells which only if each has this one use.
+  bool hidesItsChoice(const CallInst &Sum) {
+    const auto First = productIn(Sum, 1), Second = productIn(Sum, 2);
+    const auto IsHidden = [&](const std::optional<Product> &P) {
+      return P && isHalfProduct(Decode(P->Call)) && vanishes(*P->Call);
+    };
+    return IsHidden(First) && IsHidden(Second) &&
+           readersOf(*First->Call).size() + readersOf(*Second->Call).size() > 2;
   }
 
   std::optional<Product> fusedProduct(const CallInst &Sum) {
@@ -144,7 +203,7 @@ private:
     for (const unsigned Term : {1, 2})
       if (Fuses && !Found)
         Found = productIn(Sum, Term);
-    if (Fuses && (Adds || !Found))
+    if ((Fuses && (Adds || !Found)) || hidesItsChoice(Sum))
       Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
     return Adds && !Fuses ? std::nullopt : Found;
   }

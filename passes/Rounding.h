@@ -11,7 +11,8 @@ namespace sdc {
 struct Pinned {
   /// Products that now exist only inside an fma.
   unsigned Absorbed = 0;
-  /// PTX lines of sums that the plain build fuses only some of the time.
+  /// PTX lines of sums that the plain build fuses only some of the time, or for
+  /// which it does not show what it fuses.
   std::vector<unsigned> UncertainLines;
   /// The Site::Index of each sum that had a choice.
   std::vector<unsigned> Sums;
