@@ -10,12 +10,18 @@ namespace sdc {
 
 static std::string formatMethods(StringRef Title,
                                  ArrayRef<Evaluation::Method> Methods) {
-  std::string Text = formatv(
-      "{0,-20} error precision recall    F1   rank  cost to cover", Title);
+  size_t Width = 20;
+  for (const Evaluation::Method &M : Methods)
+    Width = std::max(Width, M.Name.size());
+  const auto Padded = [&](StringRef Name) {
+    return Name.str() + std::string(Width - Name.size(), ' ');
+  };
+  std::string Text =
+      Padded(Title) + " error precision recall    F1   rank  cost to cover";
   for (const double Share : CoverageLevels)
     Text += formatv("{0,6:P0}", Share);
   for (const Evaluation::Method &M : Methods) {
-    Text += formatv("\n{0,-20}", M.Name);
+    Text += "\n" + Padded(M.Name);
     Text +=
         !M.Rates || !M.Rates->Instructions
             ? std::string(51, ' ')
