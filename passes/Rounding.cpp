@@ -167,43 +167,57 @@ private:
           Result.UncertainLines.push_back(ptx::siteOf(*Reader)->Line);
   }
 
+  bool feedsOnlySums(const CallInst &Call) {
+    return all_of(readersOf(Call), [&](const Instruction *Reader) {
+      return isSum(Decode(Reader));
+    });
+  }
+
   bool vanishes(const CallInst &Call) {
     const ptx::Operation &Op = *Decode(&Call);
     if (!Plain || !Op.named("mul"))
       return (Op.named("mul") || Op.named("div")) && onlySummed(Call);
     const ptx::Translation *Code = codeOf(Call);
     if (isHalfProduct(&Op))
-      return !Code && all_of(readersOf(Call), [&](const Instruction *Reader) {
-        return isSum(Decode(Reader));
-      });
+      return !Code && feedsOnlySums(Call);
     return !Code || (!Code->Multiplies && !Code->Adds);
   }
 
-  /// Both terms are half products with no code, so one was packed and not
-  /// fused. The usual rule tells which only if each has this one use.
+  /// Of two half products, ptxas can fuse only one. If both have other uses, it
+  /// may keep one and still fuse it there. If one has, and was packed, it looks
+  /// as if it had vanished.
   bool hidesItsChoice(const CallInst &Sum) {
-    const auto First = productIn(Sum, 1), Second = productIn(Sum, 2);
-    const auto IsHidden = [&](const std::optional<Product> &P) {
-      return P && isHalfProduct(Decode(P->Call)) && vanishes(*P->Call);
-    };
-    return IsHidden(First) && IsHidden(Second) &&
-           readersOf(*First->Call).size() + readersOf(*Second->Call).size() > 2;
+    unsigned Shared = 0;
+    bool HasCode = false;
+    for (const unsigned Term : {1, 2}) {
+      const auto P = productIn(Sum, Term);
+      if (!P || !isHalfProduct(Decode(P->Call)) || !feedsOnlySums(*P->Call))
+        return false;
+      Shared += readersOf(*P->Call).size() > 1;
+      HasCode |= codeOf(*P->Call) != nullptr;
+    }
+    return Shared == 2 || (Shared == 1 && !HasCode);
   }
 
   std::optional<Product> fusedProduct(const CallInst &Sum) {
     Result.Sums.push_back(ptx::siteOf(Sum)->Index);
     const ptx::Translation *Code = codeOf(Sum);
     const bool Fuses = Code && Code->Fuses, Adds = Code && Code->Adds;
+    SmallVector<Product, 2> Terms;
+    for (const unsigned Term : {1, 2})
+      if (const auto P = productIn(Sum, Term))
+        Terms.push_back(*P);
+    // Of two products, ptxas prefers the first. But one that has other uses
+    // vanishes only by being merged with an equal product.
     std::optional<Product> Found;
-    // Of two products, ptxas prefers the first.
-    for (const unsigned Term : {1, 2})
-      if (const auto P = productIn(Sum, Term);
-          P && !Found && vanishes(*P->Call))
+    for (const Product &P : Terms)
+      if (vanishes(*P.Call) &&
+          (!Found || (!feedsOnlySums(*Found->Call) && feedsOnlySums(*P.Call))))
         Found = P;
-    for (const unsigned Term : {1, 2})
-      if (Fuses && !Found)
-        Found = productIn(Sum, Term);
-    if ((Fuses && (Adds || !Found)) || hidesItsChoice(Sum))
+    const bool Guesses = Fuses && !Found && Terms.size() != 1;
+    if (Fuses && !Found && !Terms.empty())
+      Found = Terms.front();
+    if (Guesses || (Fuses && Adds) || hidesItsChoice(Sum))
       Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
     return Adds && !Fuses ? std::nullopt : Found;
   }
