@@ -1,5 +1,6 @@
 #include "injector/Listing.h"
 
+#include "runtime/Mailbox.h"
 #include "support/Files.h"
 #include "support/Process.h"
 
@@ -113,7 +114,19 @@ Expected<Listing> disassemble(const ptx::Cubin &Binary,
       for (const ptx::Cubin::Symbol &S : Binary.Symbols)
         if (S.IsFunction && !S.IsKernel && S.Section == Kernel.Section)
           I.Targets.push_back(S.Value);
+  for (const ptx::Cubin::Symbol &S : Binary.Symbols)
+    if (S.Section == Kernel.Section &&
+        S.Name.ends_with(SDCOPT_HANDLER_SYMBOL) && !S.IsKernel)
+      for (Instruction &I : Code)
+        I.InHandler = I.Offset - S.Value < S.Size;
   return Code;
+}
+
+bool hasAtomics(const Listing &Code) {
+  return any_of(Code, [](const Instruction &I) {
+    return !I.InHandler &&
+           is_contained({"ATOM", "ATOMG", "ATOMS", "RED", "REDG"}, I.Name);
+  });
 }
 
 } // namespace sdc::sass

@@ -19,6 +19,8 @@ struct Instruction {
   std::vector<std::string> Modifiers, Operands;
   Pred Guard;
   bool GuardIsUniform = false;
+  /// Part of sdcopt's error handler, which ptxas puts after the kernel's code.
+  bool InHandler = false;
   /// Where an indexed branch can go.
   std::vector<uint32_t> Targets;
 
@@ -36,6 +38,9 @@ llvm::Expected<Listing> disassemble(const ptx::Cubin &Binary,
                                     const ptx::Cubin::Symbol &Kernel,
                                     const std::string &Nvdisasm,
                                     const std::string &CacheFolder);
+
+/// Those of the error handler do not count: no replay runs it.
+bool hasAtomics(const Listing &Code);
 
 /// A short name for a cubin's contents.
 std::string fingerprint(llvm::StringRef Image);

@@ -9,8 +9,6 @@
 // out reconvergence wherever it knows that a warp is together.
 #include "injector/Trampolines.h"
 
-#include "runtime/Mailbox.h"
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -22,21 +20,6 @@ namespace sdc::sass {
 namespace {
 
 bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
-
-/// Where the error handler lies in a kernel's section; empty if nowhere.
-struct HandlerCode {
-  HandlerCode(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel) {
-    for (const ptx::Cubin::Symbol &S : Binary.Symbols)
-      if (S.Section == Kernel.Section &&
-          S.Name.ends_with(SDCOPT_HANDLER_SYMBOL)) {
-        Begin = S.Value;
-        Size = S.Size;
-      }
-  }
-  bool holds(const Instruction &I) const { return I.Offset - Begin < Size; }
-
-  uint64_t Begin = 0, Size = 0;
-};
 
 /// What the whole kernel leaves free for us.
 struct Usage {
@@ -117,7 +100,7 @@ private:
         }))
       return fail("its code is linked from separately compiled parts");
     for (const Instruction &I : Instructions) {
-      if (Handler.holds(I)) {
+      if (I.InHandler) {
         AllEffects.emplace_back();
         continue;
       }
@@ -184,8 +167,9 @@ private:
   }
 
   bool needsTrampoline(const Instruction &I, const Effects &Does) const {
-    if (Handler.holds(I))
-      return I.Offset == Handler.Begin;
+    // A replay stops at the handler's first instruction.
+    if (I.InHandler)
+      return !Instructions[I.Offset / Bytes - 1].InHandler;
     if (I.Guard.bits() == (!PT).bits())
       return I.Offset == 0;
     return I.Offset == 0 || !Does.Destinations.empty() ||
@@ -337,7 +321,7 @@ private:
   }
 
   void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
-    if (Handler.holds(I))
+    if (I.InHandler)
       return Bench.stop(&Events::Detected, I.Offset);
     // Our code reads I's operands before I does, and may take longer to get
     // them than ptxas allowed for.
@@ -464,7 +448,6 @@ private:
   const unsigned Base;
   Workbench Bench;
   Code &Out;
-  const HandlerCode Handler{Binary, Kernel};
   std::vector<Effects> AllEffects;
   Usage Used;
   bool Borrows = false;
@@ -481,15 +464,6 @@ Error sdc::checkArchitecture(const ptx::Cubin &Binary) {
     return Error::success();
   return fail("it is built for sm_" + Twine(Binary.Architecture) +
               ", and only the encoding of sm_90 is tested; use --level ptx");
-}
-
-bool sdc::hasAtomics(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
-                     const sass::Listing &Instructions) {
-  const sass::HandlerCode Handler(Binary, Kernel);
-  return any_of(Instructions, [&](const sass::Instruction &I) {
-    return is_contained({"ATOM", "ATOMG", "ATOMS", "RED", "REDG"}, I.Name) &&
-           !Handler.holds(I);
-  });
 }
 
 Expected<sdc::PatchedKernel>

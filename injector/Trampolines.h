@@ -10,10 +10,6 @@ namespace sdc {
 /// Fails unless the encoding of Binary's architecture has been tested.
 llvm::Error checkArchitecture(const ptx::Cubin &Binary);
 
-/// Those of the error handler do not count: no replay runs it.
-bool hasAtomics(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
-                const sass::Listing &Instructions);
-
 struct PatchRequest {
   uint64_t ControlAddress = 0;
   Bounds Allowed;

@@ -75,14 +75,18 @@ public:
     // Decide on the original code first, and change it after.
     SmallVector<std::pair<CallInst *, Product>> Fusions;
     SmallVector<WeakVH> Unrounded;
+    SmallVector<const Instruction *> HalfProducts;
     for (Instruction &I : instructions(F)) {
       if (isUnrounded(Decode(&I)))
         Unrounded.emplace_back(&I);
+      if (isHalfProduct(Decode(&I)))
+        HalfProducts.push_back(&I);
       if (isSum(Decode(&I)))
         if (const auto Found = fusedProduct(cast<CallInst>(I)))
           Fusions.emplace_back(cast<CallInst>(&I), *Found);
     }
-    findHalvesAcrossRounds();
+    if (!HalfProducts.empty())
+      findSumsAcrossRounds(HalfProducts);
     for (const auto &[Sum, Fused] : Fusions)
       fuse(*Sum, Fused);
     for (Value *V : Unrounded)
@@ -149,16 +153,15 @@ private:
 
   /// Where a product outlives its round, unrolling leaves some copies of it
   /// with only sums to feed, and ptxas fuses those.
-  void findHalvesAcrossRounds() {
+  void findSumsAcrossRounds(ArrayRef<const Instruction *> Products) {
     const LoopInfo Loops{DominatorTree(F)};
     SetVector<const Instruction *> Carriers;
-    for (const Instruction &I : instructions(F))
-      if (const Loop *L = Loops.getLoopFor(I.getParent());
-          L && isHalfProduct(Decode(&I)) &&
-          any_of(readersOf(I), [&](const Instruction *Reader) {
+    for (const Instruction *I : Products)
+      if (const Loop *L = Loops.getLoopFor(I->getParent());
+          L && any_of(readersOf(*I), [&](const Instruction *Reader) {
             return isa<PHINode>(Reader) || !L->contains(Reader);
           }))
-        Carriers.insert(&I);
+        Carriers.insert(I);
     for (size_t At = 0; At < Carriers.size(); ++At)
       for (const Instruction *Reader : readersOf(*Carriers[At]))
         if (isa<PHINode>(Reader))
@@ -186,15 +189,16 @@ private:
   /// Of two half products, ptxas can fuse only one. If both have other uses, it
   /// may keep one and still fuse it there. If one has, and was packed, it looks
   /// as if it had vanished.
-  bool hidesItsChoice(const CallInst &Sum) {
+  bool hidesItsChoice(ArrayRef<Product> Terms) {
+    if (Terms.size() < 2)
+      return false;
     unsigned Shared = 0;
     bool HasCode = false;
-    for (const unsigned Term : {1, 2}) {
-      const auto P = productIn(Sum, Term);
-      if (!P || !isHalfProduct(Decode(P->Call)) || !feedsOnlySums(*P->Call))
+    for (const Product &P : Terms) {
+      if (!isHalfProduct(Decode(P.Call)) || !feedsOnlySums(*P.Call))
         return false;
-      Shared += readersOf(*P->Call).size() > 1;
-      HasCode |= codeOf(*P->Call) != nullptr;
+      Shared += readersOf(*P.Call).size() > 1;
+      HasCode |= codeOf(*P.Call) != nullptr;
     }
     return Shared == 2 || (Shared == 1 && !HasCode);
   }
@@ -217,7 +221,7 @@ private:
     const bool Guesses = Fuses && !Found && Terms.size() != 1;
     if (Fuses && !Found && !Terms.empty())
       Found = Terms.front();
-    if (Guesses || (Fuses && Adds) || hidesItsChoice(Sum))
+    if (Guesses || (Fuses && Adds) || hidesItsChoice(Terms))
       Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
     return Adds && !Fuses ? std::nullopt : Found;
   }

@@ -2,6 +2,7 @@
 #include "predictor/Evaluation.h"
 #include "support/Json.h"
 
+#include "llvm/Support/FormatAdapters.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -13,15 +14,13 @@ static std::string formatMethods(StringRef Title,
   size_t Width = 20;
   for (const Evaluation::Method &M : Methods)
     Width = std::max(Width, M.Name.size());
-  const auto Padded = [&](StringRef Name) {
-    return Name.str() + std::string(Width - Name.size(), ' ');
-  };
   std::string Text =
-      Padded(Title) + " error precision recall    F1   rank  cost to cover";
+      formatv("{0} error precision recall    F1   rank  cost to cover",
+              fmt_align(Title, AlignStyle::Left, Width));
   for (const double Share : CoverageLevels)
     Text += formatv("{0,6:P0}", Share);
   for (const Evaluation::Method &M : Methods) {
-    Text += "\n" + Padded(M.Name);
+    Text += formatv("\n{0}", fmt_align(M.Name, AlignStyle::Left, Width));
     Text +=
         !M.Rates || !M.Rates->Instructions
             ? std::string(51, ' ')

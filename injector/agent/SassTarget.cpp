@@ -17,7 +17,7 @@ public:
     SDC_TRY(Code,
             sass::disassemble(Binary, *Kernel, Work.Nvdisasm, Work.Scratch));
     Instructions = std::move(Code);
-    HasAtomics = hasAtomics(Binary, *Kernel, Instructions);
+    HasAtomics = sass::hasAtomics(Instructions);
     MakesCalls = any_of(Instructions, [](const sass::Instruction &I) {
       return I.Name == "CALL";
     });

@@ -22,7 +22,7 @@ static Error patch(const char *In, const char *Name, const char *Out) {
   SDC_TRY(Scratch, ScratchFolder::create());
   SDC_TRY(Nvdisasm, findCudaTool("nvdisasm"));
   SDC_TRY(Code, sass::disassemble(Binary, *Kernel, Nvdisasm, Scratch.path()));
-  outs() << (hasAtomics(Binary, *Kernel, Code) ? "atomics\n" : "no atomics\n");
+  outs() << (sass::hasAtomics(Code) ? "atomics\n" : "no atomics\n");
   const PatchRequest Request{
       0x7f0011110000,
       {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
