@@ -23,6 +23,8 @@ struct Word {
   unsigned waits() const { return get(116, 6); }
   Word &setWaits(unsigned Mask) { return set(116, 6, Mask); }
   Word &setStall(unsigned Cycles) { return set(105, 5, Cycles); }
+  /// A scoreboard is set a cycle late, so a wait that came next would miss it.
+  Word &allowWait() { return get(105, 4) < 2 ? set(105, 4, 2) : *this; }
   bool hasWriteBarrier() const { return get(110, 3) != 7; }
   Word &setWriteBarrier(unsigned Index) { return set(110, 3, Index); }
   /// The operand cache does not survive the instructions that we put between.

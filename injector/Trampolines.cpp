@@ -364,7 +364,7 @@ private:
 
   Word &appendMoved(const Instruction &I) {
     const int64_t Shift = int64_t{I.Offset} - Out.here();
-    Word &Moved = Out.append(I.Bits).clearReuse();
+    Word &Moved = Out.append(I.Bits).clearReuse().allowWait();
     if (isRelative(I))
       Moved.setDistance(I.Bits.distance() + Shift);
     return Moved;

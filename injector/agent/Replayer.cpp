@@ -70,6 +70,13 @@ std::unique_ptr<Worker> makeReplayer(Job Work, const Program &Watched) {
   return std::make_unique<Replayer>(std::move(Work), Watched);
 }
 
+/// Position counts the executions of all Threads.
+static void aim(Fault &F, const Shares &Threads, uint64_t Position) {
+  const auto [Thread, Before] = Threads.find(Position);
+  F.Thread = Thread;
+  F.Execution = Before + 1;
+}
+
 Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
                                              Target &Kernel) {
   Rig &Bench = rigOf(Call.Context);
@@ -100,8 +107,12 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
 
   SDC_CHECK(Bench.recordGolden());
   const unsigned Runs = Kernel.HasAtomics ? 16 : 2;
-  SDC_TRY(Own, Bench.calibrate(Call.Function, Runs));
-  SDC_TRY(Noisy, Bench.calibrate(R.Patched, Runs));
+  SDC_TRY(Own, Bench.calibrate(Call.Function, std::vector<Fault>(Runs)));
+  // A victim takes another way through the patched code, which must be as true.
+  std::vector<Fault> Harmless(std::max(Runs, 4U));
+  for (size_t Run = 1; Run < Harmless.size() && R.Threads.total(); ++Run)
+    aim(Harmless[Run], R.Threads, R.Threads.total() / Harmless.size() * Run);
+  SDC_TRY(Noisy, Bench.calibrate(R.Patched, std::move(Harmless)));
   // The order of atomics may change only when the kernel is slowed down.
   if (Noisy > Own && !Kernel.HasAtomics)
     return fail("with no fault, its replay gives another result than it does");
@@ -164,12 +175,9 @@ Error Replayer::runBatch(Replay &R, size_t Ordinal,
   std::vector<Fault> Faults;
   std::vector<Trial> Rows;
   for (const auto &[Number, Drawn] : Batch) {
-    // A kernel that spins runs a little more or less than when it was counted.
-    const auto [Thread, Before] =
-        R.Threads.find(Drawn.Position % R.Threads.total());
     Fault &F = Faults.emplace_back(Drawn.What);
-    F.Thread = Thread;
-    F.Execution = Before + 1;
+    // A kernel that spins runs a little more or less than when it was counted.
+    aim(F, R.Threads, Drawn.Position % R.Threads.total());
     F.Limit = R.HangLimit;
     Rows.push_back({.Number = Number,
                     .Launch = static_cast<unsigned>(Ordinal),

@@ -217,11 +217,12 @@ Expected<std::vector<ThreadCounts>> Rig::count(CUfunction Code) {
   return Counts.download<ThreadCounts>(Call.threads(), Stream);
 }
 
-Expected<unsigned> Rig::calibrate(CUfunction Code, unsigned Runs) {
+Expected<unsigned> Rig::calibrate(CUfunction Code,
+                                  std::vector<Fault> Harmless) {
   // A few runs do not show the largest error that chance can give.
   constexpr double Margin = 16;
   const SaveAndRestore Mode(Calibrating, true);
-  SDC_CHECK(run(Code, std::vector<Fault>(Runs)).takeError());
+  SDC_CHECK(run(Code, std::move(Harmless)).takeError());
   SDC_TRY(Largest, Noise.download<double>(Memory.size(), Stream));
   unsigned Noisy = 0;
   for (const auto [Its, Seen] : zip(Scales, Largest))

@@ -46,9 +46,11 @@ public:
                                              std::vector<Fault> Faults);
   /// Runs patched Code with no fault. Empty if a guard stopped a thread.
   llvm::Expected<std::vector<ThreadCounts>> count(CUfunction Code);
-  /// Runs Code with no fault, and from now on overlooks errors like those that
-  /// it shows. Gives the number of allocations that have shown any so far.
-  llvm::Expected<unsigned> calibrate(CUfunction Code, unsigned Runs);
+  /// Runs Code with faults that change nothing, and from now on overlooks
+  /// errors like those that it shows. Gives the number of allocations that have
+  /// shown any so far.
+  llvm::Expected<unsigned> calibrate(CUfunction Code,
+                                     std::vector<Fault> Harmless);
 
 private:
   llvm::Error save(const Buffer &Into);
