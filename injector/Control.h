@@ -69,7 +69,8 @@ inline constexpr char ProfileSymbol[] = "__sdcopt_profile";
 struct SiteCounts {
   uint64_t Executions;
   /// Results that were sampled, and their sums: of the exponent field, were
-  /// they floats, and of the top bit's place, were they integers.
+  /// they floats, and of the top bit's place, were they integers. Of a
+  /// predicate, Samples counts every result that was true.
   uint64_t Samples, Exponents, TopBits;
 
   void operator+=(const SiteCounts &More) {

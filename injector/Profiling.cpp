@@ -17,6 +17,12 @@ namespace sdc {
 static InstructionProfile describeCounts(const SiteCounts &Counts,
                                          const FeatureTableRow &Row) {
   InstructionProfile Result{Counts.Executions};
+  if (Row.Features[Feature::Width] == 1) {
+    if (Counts.Executions)
+      Result.TrueShare =
+          std::round(1e4 * Counts.Samples / Counts.Executions) / 1e4;
+    return Result;
+  }
   const bool IsFloat = Row.Features[Feature::IsFloat] != 0;
   // Pairs of halves fill 32 bits too, with their exponents elsewhere.
   if (!Counts.Samples || (IsFloat && StringRef(Row.Mnemonic).contains("f16")))

@@ -14,7 +14,9 @@ static constexpr double UsualRounds = 12, UsualBlock = 128, Rarest = 1.0 / 256,
                         Commonest = 4096;
 
 static StringRef metadataName(Measure What) {
-  return What == Measure::Executions ? "sdc.executions" : "sdc.magnitude";
+  static constexpr StringRef Names[] = {"sdc.executions", "sdc.magnitude",
+                                        "sdc.true_share"};
+  return Names[static_cast<size_t>(What)];
 }
 
 void setMeasured(Instruction &I, Measure What, double Value) {

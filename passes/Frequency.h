@@ -11,8 +11,8 @@ class LoopInfo;
 
 namespace sdc {
 
-/// A profile leaves Executions on terminators, and Magnitude on instructions.
-enum class Measure : uint8_t { Executions, Magnitude };
+/// A profile leaves Executions on terminators, and the rest on instructions.
+enum class Measure : uint8_t { Executions, Magnitude, TrueShare };
 
 void setMeasured(llvm::Instruction &I, Measure What, double Value);
 std::optional<double> measured(const llvm::Instruction &I, Measure What);

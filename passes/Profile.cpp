@@ -40,7 +40,8 @@ std::string Profile::format() const {
       Rows.push_back(
           {{"index", Index},
            {"executions", I.Executions},
-           {"log2_magnitude", I.Magnitude ? Json(*I.Magnitude) : Json()}});
+           {"log2_magnitude", I.Magnitude ? Json(*I.Magnitude) : Json()},
+           {"true_share", I.TrueShare ? Json(*I.TrueShare) : Json()}});
     Document["profiled"].push_back(
         {{"name", F.Name}, {"code", Code}, {"instructions", Rows}});
   }
@@ -66,6 +67,11 @@ Expected<Profile> Profile::load(StringRef Path) {
         I.Executions = Row.at("executions");
         if (!Row.at("log2_magnitude").is_null())
           I.Magnitude = Row.at("log2_magnitude");
+        if (!Row.value("true_share", Json()).is_null())
+          I.TrueShare = Row.at("true_share");
+        if (I.TrueShare && (*I.TrueShare < 0 || *I.TrueShare > 1))
+          return fail(Path + ": " + F.Name +
+                      ": a true_share is not between 0 and 1");
       }
     }
     return Result;
@@ -84,6 +90,8 @@ static void annotate(Function &F, const FunctionProfile &Measured) {
       Runs = std::max(Runs.value_or(0), Found->second.Executions);
       if (Found->second.Magnitude)
         setMeasured(I, Measure::Magnitude, *Found->second.Magnitude);
+      if (Found->second.TrueShare)
+        setMeasured(I, Measure::TrueShare, *Found->second.TrueShare);
     }
     if (Runs)
       setMeasured(*Block.getTerminator(), Measure::Executions, *Runs);

@@ -19,6 +19,8 @@ struct InstructionProfile {
   uint64_t Executions = 0;
   /// The mean log2 of its results that are not zero.
   std::optional<double> Magnitude;
+  /// For a predicate.
+  std::optional<double> TrueShare;
 };
 
 struct FunctionProfile {

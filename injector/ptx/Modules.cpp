@@ -20,13 +20,16 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
   LLVMContext Context;
   SDC_TRY(Lifted, ptx::lift(Source, Context));
   SDC_TRY(Plain, ptx::assemble(Source, How));
+  // Pinning removes fused products, which must be counted all the same.
+  if (Plan.IsProfile)
+    plantCounters(Source, *Lifted);
   // Our code between a product and its sum would change how they round.
   for (Function &F : *Lifted) {
     const ptx::MachineCode Code = Plain.Code.lookup(F.getName());
     pinRounding(F, Code.empty() ? nullptr : &Code);
   }
   if (Plan.IsProfile)
-    plantCounters(Source, *Lifted);
+    plantSamplers(Source, *Lifted);
   plantFaults(Source, *Lifted, {Plain.ConstantBytes, Plan.Asked}, Result);
   // With no more than this, a block of any size can launch.
   constexpr unsigned Registers = 64;

@@ -3,6 +3,7 @@
 #include "injector/Control.h"
 #include "ptx/Operation.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -25,10 +26,11 @@ static std::string addTo(size_t Site, size_t Field, StringRef Amount) {
       .str();
 }
 
-static std::string countExecution(size_t Site) {
-  return "activemask.b32 %a; mov.u32 %b, %lanemask_lt; and.b32 %b, %a, %b; "
-         "setp.eq.u32 %p, %b, 0; popc.b32 %a, %a; " +
-         addTo(Site, offsetof(SiteCounts, Executions), "%a");
+/// Adds the lanes in the mask %b, once for the warp.
+static std::string countLanes(size_t Site, size_t Field) {
+  return "popc.b32 %b, %b; mov.u32 %c, %lanemask_lt; and.b32 %a, %a, %c; "
+         "setp.eq.u32 %p, %a, 0; " +
+         addTo(Site, Field, "%b");
 }
 
 /// The value is $1. Its type may not show here, so it is read both ways.
@@ -43,39 +45,65 @@ static std::string sampleValue(size_t Site, unsigned Bits) {
          addTo(Site, offsetof(SiteCounts, TopBits), "%a");
 }
 
-static void plantIn(Function &F, size_t First) {
-  SmallVector<Instruction *> Counted;
-  for (Instruction &I : instructions(F))
-    if (isa<CallInst>(I) && ptx::siteOf(I) && !I.getType()->isVoidTy())
-      Counted.push_back(&I);
-  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
-  Value *Sampled = ptx::createAsm(B, ChooseThread, {B.getInt1Ty()}, {});
-  for (Instruction *I : Counted) {
-    Value *Result = I;
-    Instruction *After = I->getNextNode();
-    for (; isa<ExtractValueInst>(After); After = After->getNextNode())
-      if (Result == I)
-        Result = After;
-    const size_t Site = First + ptx::siteOf(*I)->Index;
-    std::string Text = "{ .reg .pred %p; .reg .b32 %a, %b; .reg .b64 %wide; " +
-                       countExecution(Site);
-    SmallVector<Value *> Arguments;
-    if (Type *Its = Result->getType();
-        Its->isIntegerTy(32) || Its->isIntegerTy(64)) {
-      Text += sampleValue(Site, Its->getIntegerBitWidth());
-      Arguments = {Sampled, Result};
-    }
-    B.SetInsertPoint(After);
-    ptx::createAsm(B, Text + "}", {}, Arguments);
+static void plant(IRBuilder<> &B, const std::string &Text,
+                  ArrayRef<Value *> Arguments) {
+  ptx::createAsm(B,
+                 "{ .reg .pred %p; .reg .b32 %a, %b, %c; .reg .b64 %wide; " +
+                     Text + "}",
+                 {}, Arguments);
+}
+
+/// Visits what writes a register, with its number in the module. Of several
+/// instructions that stand for one, the last has its result.
+static size_t forEachSite(const ptx::Module &Source, Module &Lifted,
+                          function_ref<void(Instruction &, size_t)> Visit) {
+  size_t First = 0;
+  for (const auto [F, Parsed] : zip(Lifted, Source.Functions)) {
+    MapVector<size_t, Instruction *> BySite;
+    for (Instruction &I : instructions(F))
+      if (isa<CallInst>(I) && ptx::siteOf(I) && !I.getType()->isVoidTy())
+        BySite[First + ptx::siteOf(I)->Index] = &I;
+    for (const auto &[Site, I] : BySite)
+      Visit(*I, Site);
+    First += Parsed.instructionCount();
   }
+  return First;
+}
+
+void plantSamplers(const ptx::Module &Source, Module &Lifted) {
+  DenseMap<Function *, Value *> Sampled;
+  for (Function &F : Lifted) {
+    IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+    Sampled[&F] = ptx::createAsm(B, ChooseThread, {B.getInt1Ty()}, {});
+  }
+  forEachSite(Source, Lifted, [&](Instruction &I, size_t Site) {
+    Value *Result = &I;
+    Instruction *After = I.getNextNode();
+    for (; isa<ExtractValueInst>(After); After = After->getNextNode())
+      if (Result == &I)
+        Result = After;
+    IRBuilder<> B(After);
+    const Type *Its = Result->getType();
+    if (Its->isIntegerTy(32) || Its->isIntegerTy(64))
+      plant(B, sampleValue(Site, Its->getIntegerBitWidth()),
+            {Sampled[I.getFunction()], Result});
+    else if (Its->isIntegerTy(1))
+      plant(B,
+            "activemask.b32 %a; vote.sync.ballot.b32 %b, $0, %a; " +
+                countLanes(Site, offsetof(SiteCounts, Samples)),
+            {Result});
+  });
 }
 
 void plantCounters(const ptx::Module &Source, Module &Lifted) {
-  size_t Sites = 0;
-  for (const auto [F, Parsed] : zip(Lifted, Source.Functions)) {
-    plantIn(F, Sites);
-    Sites += Parsed.instructionCount();
-  }
+  const size_t Sites =
+      forEachSite(Source, Lifted, [](Instruction &I, size_t Site) {
+        IRBuilder<> B(&I);
+        plant(B,
+              "activemask.b32 %a; mov.b32 %b, %a; " +
+                  countLanes(Site, offsetof(SiteCounts, Executions)),
+              {});
+      });
   ptx::appendModuleText(Lifted, ptx::PrologueMetadata,
                         (Twine(".visible .global .align 8 .b8 ") +
                          ProfileSymbol + "[" +

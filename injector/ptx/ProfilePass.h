@@ -11,6 +11,8 @@ namespace sdc {
 
 /// The variable has a SiteCounts for each instruction of Source, in order.
 void plantCounters(const ptx::Module &Source, llvm::Module &Lifted);
+/// These read results, so they need the rounding to be pinned first.
+void plantSamplers(const ptx::Module &Source, llvm::Module &Lifted);
 
 } // namespace sdc
 
