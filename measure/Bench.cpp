@@ -59,7 +59,7 @@ static bool needsModel(const Variant &Build) {
 static Error trainModels(const BenchOptions &Options,
                          ArrayRef<ProgramResult> Programs) {
   SDC_TRY(Data, Dataset::load({Options.Data}));
-  const LabelledPrograms Labelled = Data.programs();
+  SDC_TRY(Labelled, Data.programs());
   std::vector<Task> Tasks;
   for (const ProgramResult &Program : Programs)
     Tasks.emplace_back([&]() -> Error {
@@ -83,6 +83,9 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
                       "--sdc-report=" + ReportPath};
   if (needsModel(Build))
     What.Arguments.push_back("--sdc-model=" + modelPath(Options, Program));
+  if (Build.IsProfiled)
+    What.Arguments.push_back("--sdc-profile=" + Options.Profiles + "/" +
+                             Program.Name + ".json");
   append_range(What.Arguments, Build.Flags);
   // Line information leaves the machine code as it is.
   append_values(What.Arguments, "-arch=" + Architecture.str(), "-O2",

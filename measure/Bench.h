@@ -13,7 +13,7 @@
 namespace sdc {
 
 struct BenchOptions {
-  std::string Sources, Data, WorkFolder;
+  std::string Sources, Data, Profiles, WorkFolder;
   /// Empty for all.
   std::vector<std::string> Programs;
   /// Variants' names.

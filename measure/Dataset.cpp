@@ -22,6 +22,16 @@ static std::string labelsPath(const std::string &Folder) {
   return Folder + "/labels.csv";
 }
 
+static Expected<std::map<unsigned, FeatureRow>>
+featuresByLine(StringRef Ptx, StringRef File, StringRef ProfilePath = "") {
+  SDC_TRY(Rows, extractFeatures(Ptx, File, ProfilePath));
+  std::map<unsigned, FeatureRow> ByLine;
+  // Inline assembly puts several on a line; the first stands for them all.
+  for (const FeatureTableRow &Row : Rows)
+    ByLine.try_emplace(Row.Line, Row.Features);
+  return ByLine;
+}
+
 Expected<Dataset::Module &> Dataset::moduleFor(const std::string &Program,
                                                const std::string &PtxPath) {
   SDC_TRY(Ptx, readFile(PtxPath));
@@ -34,11 +44,8 @@ Expected<Dataset::Module &> Dataset::moduleFor(const std::string &Program,
   Module &M = Modules[Name + "-" + sass::fingerprint(Ptx).substr(0, 8)];
   if (!M.Ptx.empty())
     return M;
-  SDC_TRY(Rows, extractFeatures(Ptx, PtxPath));
-  M = {Name, Ptx};
-  // Inline assembly puts several on a line; the first stands for them all.
-  for (const FeatureTableRow &Row : Rows)
-    M.Features.try_emplace(Row.Line, Row.Features);
+  SDC_TRY(Features, featuresByLine(Ptx, PtxPath));
+  M = {Name, Ptx, {}, std::move(Features)};
   return M;
 }
 
@@ -137,11 +144,21 @@ Error Dataset::save(const std::string &Folder) const {
   return writeFile(labelsPath(Folder), Table);
 }
 
-LabelledPrograms Dataset::programs() const {
+Expected<LabelledPrograms>
+Dataset::programs(const std::string &Profiles) const {
+  if (!Profiles.empty() && !WithoutPtx.empty())
+    return fail("a profile needs PTX, and the labels of '" +
+                WithoutPtx.begin()->first + "' name none");
   LabelledPrograms All = WithoutPtx;
-  for (const auto &[Name, M] : Modules)
+  for (const auto &[Name, M] : Modules) {
+    SDC_TRY(Features,
+            Profiles.empty()
+                ? M.Features
+                : featuresByLine(M.Ptx, Name + ".ptx",
+                                 Profiles + "/" + M.Program + ".json"));
     for (const auto &[Line, L] : M.Labels)
-      All[M.Program].push_back({M.Features.at(Line), L});
+      All[M.Program].push_back({Features.at(Line), L});
+  }
   for (auto &[Name, Examples] : All)
     sort(Examples, [](const Example &A, const Example &B) {
       return std::tie(A.Features.Values, A.Outcomes) <

@@ -16,8 +16,10 @@ public:
   static llvm::Expected<Dataset> load(const std::vector<std::string> &Paths);
   llvm::Error save(const std::string &Folder) const;
 
-  /// The same, whatever the order of the rows that were read.
-  LabelledPrograms programs() const;
+  /// The same, whatever the order of the rows that were read. The folder
+  /// Profiles, if given, must hold a PROGRAM.json for each.
+  llvm::Expected<LabelledPrograms>
+  programs(const std::string &Profiles = "") const;
 
 private:
   struct Module {

@@ -21,6 +21,10 @@ Expected<Variant> Variant::parse(StringRef Name, double Tolerance) {
 
   Variant Result{Name.str(), HardenOptions()};
   for (const StringRef Setting : Settings) {
+    if (Setting == "profile") {
+      Result.IsProfiled = true;
+      continue;
+    }
     const auto [Key, Value] = Setting.split('=');
     const HardenFlag *Flag = find_if(
         hardenFlags(), [&](const HardenFlag &F) { return F.Name == Key; });

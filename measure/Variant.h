@@ -10,12 +10,14 @@ namespace sdc {
 
 struct Variant {
   /// "nvcc"; "twice", which runs nvcc's build twice and compares; or a policy,
-  /// followed by `@COVERAGE` and any `:FLAG=VALUE` of sdcopt's.
+  /// followed by `@COVERAGE` and any `:FLAG=VALUE` of sdcopt's, or `:profile`.
   std::string Name = "nvcc";
   /// Empty unless sdcopt builds it.
   std::optional<HardenOptions> Hardening;
   /// For the compiler.
   std::vector<std::string> Flags;
+  /// It is built with the program's stored profile.
+  bool IsProfiled = false;
 
   static llvm::Expected<Variant> parse(llvm::StringRef Name, double Tolerance);
 

@@ -1,6 +1,6 @@
 # The passes that need nothing but IR. The opt plugin links these objects too.
 add_library(sdc_ir_passes OBJECT
-  Branches.cpp Calls.cpp Constants.cpp Dataflow.cpp Draft.cpp Duplication.cpp Eligibility.cpp Features.cpp Frequency.cpp
+  Branches.cpp Calls.cpp Constants.cpp Dataflow.cpp Detours.cpp Draft.cpp Duplication.cpp Eligibility.cpp Features.cpp Flips.cpp Frequency.cpp
   Graph.cpp Handler.cpp
   Magnitudes.cpp Memory.cpp Opaque.cpp PureCalls.cpp Signature.cpp Survival.cpp)
 target_link_libraries(sdc_ir_passes PUBLIC sdc_options)

@@ -15,6 +15,20 @@ bool ConstantGuard::isConstant(const Dataflow::Node &N,
   return From && Flow.Nodes[*From].IsConstant;
 }
 
+std::optional<uint64_t> ConstantGuard::doubleBits(const Dataflow::Node &N,
+                                                  unsigned Operand) const {
+  ptx::Tokens Words = N.Op->Syntax.Operands[Operand];
+  if (const auto From = Flow.producerOfOperand(N, Operand);
+      From && Flow.Nodes[*From].IsConstant && Flow.Nodes[*From].named("mov"))
+    Words = Flow.Nodes[*From].Op->Syntax.Operands.back();
+  StringRef Digits = Words.front().Text;
+  uint64_t Bits = 0;
+  if (Words.size() != 1 || !Digits.consume_front_insensitive("0d") ||
+      Digits.getAsInteger(16, Bits))
+    return std::nullopt;
+  return Bits;
+}
+
 std::optional<unsigned>
 ConstantGuard::sharedOperand(const Dataflow::Node &N) const {
   const ptx::Operation &Op = *N.Op;
@@ -51,10 +65,33 @@ void ConstantGuard::remake(IRBuilderBase &B, Draft &Into, unsigned Operand,
       Words);
 }
 
-void ConstantGuard::separate(IRBuilderBase &B, Draft &Twin) {
-  if (const auto Operand = sharedOperand(Twin.Original))
-    remake(B, Twin, *Operand,
-           [&](Value *Plain) { return Hidden.alignedCopy(B, Plain); });
+void ConstantGuard::separate(IRBuilderBase &B, Draft &Twin, bool AlsoDoubles) {
+  const Dataflow::Node &N = Twin.Original;
+  const auto Shared = sharedOperand(N);
+  const bool OnDoubles = AlsoDoubles && N.Op->IsFloat && N.Op->Bits == 64 &&
+                         (N.is(OpClass::Add) || N.is(OpClass::Multiply) ||
+                          N.is(OpClass::MultiplyAdd));
+  const auto Remake = [&](unsigned Operand) {
+    const auto Bits = OnDoubles ? doubleBits(N, Operand) : std::nullopt;
+    remake(B, Twin, Operand, [&](Value *Plain) {
+      return Bits ? Hidden.secondDouble(B, Plain, *Bits)
+                  : Hidden.alignedCopy(B, Plain);
+    });
+  };
+  // A draft can replace only one literal of its text, and must do so last.
+  std::optional<unsigned> Literal;
+  for (const auto [Operand, Words] :
+       drop_begin(enumerate(N.Op->Syntax.Operands))) {
+    if (Operand != Shared &&
+        (!OnDoubles || !Lo_32(doubleBits(N, Operand).value_or(0))))
+      continue;
+    if (N.Op->argumentOf(Words.front()))
+      Remake(Operand);
+    else
+      Literal = Operand;
+  }
+  if (Literal)
+    Remake(*Literal);
 }
 
 void ConstantGuard::checkStored(const Dataflow::Node &N, Signature &Checks) {

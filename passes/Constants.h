@@ -15,8 +15,9 @@ public:
       : Flow(Flow), Hidden(Hidden) {}
 
   /// A machine instruction holds one constant, and a division none. Where twins
-  /// would share a register for one, Twin gets its own.
-  void separate(llvm::IRBuilderBase &B, Draft &Twin);
+  /// would share a register for one, Twin gets its own. Of a double, an
+  /// instruction holds only the upper word.
+  void separate(llvm::IRBuilderBase &B, Draft &Twin, bool AlsoDoubles);
 
   /// Makes the constant that N stores at run time, and checks it.
   void checkStored(const Dataflow::Node &N, Signature &Checks);
@@ -25,6 +26,9 @@ public:
 
 private:
   bool isConstant(const Dataflow::Node &N, unsigned Operand) const;
+  /// Of a literal that is written as the bits of a double.
+  std::optional<uint64_t> doubleBits(const Dataflow::Node &N,
+                                     unsigned Operand) const;
   std::optional<unsigned> sharedOperand(const Dataflow::Node &N) const;
   void remake(llvm::IRBuilderBase &B, Draft &Into, unsigned Operand,
               llvm::function_ref<llvm::Value *(llvm::Value *)> Make);

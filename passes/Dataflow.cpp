@@ -59,6 +59,15 @@ std::optional<double> Dataflow::constantOperand(const Node &N,
                                : N.Op->Syntax.Operands[Operand]);
 }
 
+double Dataflow::chanceOfEdge(const BasicBlock &From,
+                              const BasicBlock &To) const {
+  const auto Branch = producerOf(From.getTerminator());
+  if (!Branch || succ_size(&From) != 2)
+    return 1.0 / succ_size(&From);
+  const double First = Nodes[*Branch].Holds;
+  return From.getTerminator()->getSuccessor(0) == &To ? First : 1 - First;
+}
+
 void Dataflow::propagateForward(function_ref<bool(unsigned)> Update) const {
   std::set<unsigned> Again;
   for (unsigned N = 0; N < Nodes.size(); ++N)
@@ -127,14 +136,7 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
     }
     N.IsConstant = isConstant(Flow, N);
   }
-  const auto Frequencies = blockFrequencies(F, Loops, Flow);
-  for (Dataflow::Node &N : Flow.Nodes) {
-    N.Executions = Frequencies.lookup(N.I->getParent());
-    if (N.isBranch())
-      for (const BasicBlock *To : successors(N.I))
-        N.RarestWay =
-            std::min(N.RarestWay, Frequencies.lookup(To) / N.Executions);
-  }
+  estimateFrequencies(F, Loops, Flow);
   return Flow;
 }
 

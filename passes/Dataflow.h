@@ -31,6 +31,8 @@ struct Dataflow {
     /// For a branch: how often its rarest successor runs for each run of its
     /// own.
     double RarestWay = 1;
+    /// How often a predicate is true, or a branch takes its first successor.
+    double Holds = 0.5;
 
     bool isPhi() const { return llvm::isa<llvm::PHINode>(I); }
     bool isBranch() const { return I->isTerminator(); }
@@ -50,6 +52,9 @@ struct Dataflow {
   std::vector<Node> Nodes;
   ptx::Decoder Decode;
   llvm::DenseMap<const llvm::Value *, unsigned> Index;
+  /// How often a thread runs each block. The entry has 1, and none has 0, since
+  /// another input may take another path.
+  llvm::DenseMap<const llvm::BasicBlock *, double> Runs;
 
   /// The node that gives V.
   std::optional<unsigned> producerOf(const llvm::Value *V) const;
@@ -59,6 +64,10 @@ struct Dataflow {
     return llvm::any_of(N.Users,
                         [&](Edge User) { return Nodes[User.Node].EndsLoop; });
   }
+
+  /// That a thread which leaves From goes to its successor To.
+  double chanceOfEdge(const llvm::BasicBlock &From,
+                      const llvm::BasicBlock &To) const;
 
   /// Operands count from the result's 0.
   std::optional<unsigned> producerOfOperand(const Node &N,

@@ -208,7 +208,7 @@ private:
           Argument = copyOf(Argument, Call);
     }
     separateDivisor(Second);
-    Constants.separate(B, Second);
+    Constants.separate(B, Second, Options.SeparateDoubles);
 
     const SmallVector<Value *> Results = resultsOf(Call);
     for (const auto [Result, Twin] :

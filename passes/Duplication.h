@@ -17,6 +17,8 @@ struct DuplicationOptions {
   std::vector<unsigned> SourceLines;
   /// For tests: copies that ptxas sees through.
   bool NaiveCopies = false;
+  /// Twins get their own double-precision constants.
+  bool SeparateDoubles = false;
 };
 
 /// Eligible and Selected have one entry for each node of F's Dataflow. All of

@@ -10,7 +10,7 @@ using sdc::ptx::OpClass;
 
 namespace sdc {
 
-static constexpr double UsualRounds = 12, UsualBlock = 128, Rarest = 1.0 / 256,
+static constexpr double UsualRounds = 12, UsualBlock = 256, Rarest = 1.0 / 256,
                         Commonest = 4096;
 
 static StringRef metadataName(Measure What) {
@@ -69,7 +69,12 @@ public:
         To = To->getSingleSuccessor();
       return !To->getSinglePredecessor();
     };
-    return 0.5 + 0.4 * (Skips(1) - Skips(0));
+    return 0.5 + 0.44 * (Skips(1) - Skips(0));
+  }
+
+  /// That a predicate holds which no branch tests.
+  double chanceAlone(const Node &N) const {
+    return N.named("setp") ? chanceOf(N).value_or(0.5) : 0.5;
   }
 
 private:
@@ -101,7 +106,7 @@ private:
       N = producer(Flow.Nodes[N->Inputs.front().Node].I);
     const auto Mask = literalOf(N);
     if (Mask && N->Op->named("and") && *Mask < 16)
-      return 1;
+      return 2;
     return std::nullopt;
   }
 
@@ -145,14 +150,30 @@ private:
                        (Bound && std::abs(*Bound) > 0x1p15)))
       return Bound < -0x1p15 ? Rarely({".eq", ".na", ".lt", ".le"}, 0.01)
                              : Rarely({".eq", ".na", ".gt", ".ge"}, 0.01);
-    if (!Bound || Test.Inputs.size() != 1 ||
-        !isThreadNumber(Flow.Nodes[Test.Inputs[0].Node]))
-      return std::nullopt;
+    const auto Otherwise = Test.testsEquality()
+                               ? std::optional(Rarely({".eq"}, 0.15))
+                               : std::nullopt;
+    if (Op.IsFloat || !Bound || Test.Inputs.size() != 1)
+      return Otherwise;
+    // They also test the bits of a float as an integer.
+    if (*Bound > 0x1p29)
+      return Rarely({".eq", ".gt", ".ge"}, 0.01);
+    const Node *Tested = producer(Flow.Nodes[Test.Inputs[0].Node].I);
+    if (const auto Mask = literalOf(Tested);
+        Mask && Tested->named("and") && Test.testsEquality())
+      return Rarely({".eq"}, *Mask < 15 ? 0.5 : 1.0 / 16);
+    // Counts and indices are seldom negative.
+    if (Op.Syntax.has(".s32") && std::abs(*Bound) <= 1 && !Test.testsEquality())
+      return Rarely({".lt", ".le"}, 0.05);
+    if (!isThreadNumber(*Tested))
+      return Otherwise;
     // One thread in many does the work that `tid == 0` guards.
     if (is_contained({".eq", ".ne"}, Relation))
       return Rarely({".eq"}, 1.0 / 16);
+    const double Range =
+        Tested->named("and") ? *literalOf(Tested) + 1 : UsualBlock;
     return Rarely({".lt", ".le", ".lo", ".ls"},
-                  std::clamp((*Bound + 1) / UsualBlock, 1.0 / 16, 0.9));
+                  std::clamp((*Bound + 1) / Range, 1.0 / 16, 0.9));
   }
 
   bool isThreadNumber(const Node &N) const {
@@ -168,12 +189,15 @@ private:
 
 } // namespace
 
-using Frequencies = DenseMap<const BasicBlock *, double>;
+/// The node of the branch that ends Block, if it has two ways.
+static Node *forkOf(const BasicBlock &Block, Dataflow &Flow) {
+  const auto Index = Flow.producerOf(Block.getTerminator());
+  return Index && succ_size(&Block) == 2 ? &Flow.Nodes[*Index] : nullptr;
+}
 
-static Frequencies guess(const Function &F, const LoopInfo &Loops,
-                         const Dataflow &Flow) {
+static void guess(const Function &F, const LoopInfo &Loops, Dataflow &Flow) {
   const Guesser Guess(Flow);
-  Frequencies Result, Arriving{{&F.getEntryBlock(), 1}};
+  DenseMap<const BasicBlock *, double> Arriving{{&F.getEntryBlock(), 1}};
   // The share of a loop's entries that leaves by each of its exits.
   DenseMap<const Loop *, double> Leaving;
   for (const BasicBlock *Block :
@@ -186,7 +210,7 @@ static Frequencies guess(const Function &F, const LoopInfo &Loops,
       Leaving[L] = Runs / std::max<size_t>(Exits.size(), 1);
       Runs = std::min(Runs * Guess.rounds(*L), Commonest);
     }
-    Result[Block] = std::max(Runs, Rarest);
+    Flow.Runs[Block] = std::max(Runs, Rarest);
     const auto Stays = [&](const BasicBlock *To) {
       return !L || L->contains(To);
     };
@@ -198,17 +222,20 @@ static Frequencies guess(const Function &F, const LoopInfo &Loops,
       while (Left && Left->getParentLoop() &&
              !Left->getParentLoop()->contains(To))
         Left = Left->getParentLoop();
-      Arriving[To] += !Stays(To) ? Leaving.lookup(Left)
-                      : Forks    ? Runs * (Index ? 1 - First : First)
-                                 : Runs / Ways;
+      const double Going = !Stays(To) ? Leaving.lookup(Left)
+                           : Forks    ? Runs * (Index ? 1 - First : First)
+                                      : Runs / Ways;
+      Arriving[To] += Going;
+      if (Node *Fork = forkOf(*Block, Flow); Fork && (Forks || !Stays(To))) {
+        const double Share = std::min(Going / std::max(Runs, 1e-9), 1.0);
+        Fork->Holds = Index ? 1 - Share : Share;
+      }
     }
   }
-  return Result;
 }
 
-Frequencies blockFrequencies(const Function &F, const LoopInfo &Loops,
-                             const Dataflow &Flow) {
-  Frequencies Result;
+/// False if the function has no profile.
+static bool follow(const Function &F, Dataflow &Flow) {
   double Entries = 0;
   for (const BasicBlock *Block :
        ReversePostOrderTraversal<const Function *>(&F)) {
@@ -218,11 +245,50 @@ Frequencies blockFrequencies(const Function &F, const LoopInfo &Loops,
     // A block that writes no register was not counted.
     double Runs = Entries == 0 ? 1 : Count.value_or(0) / Entries;
     for (const BasicBlock *From : predecessors(Block))
-      if (!Count)
-        Runs = std::max(Runs, Result.lookup(From));
-    Result[Block] = std::max(Runs, Rarest / 16);
+      if (!Count && Entries != 0)
+        Runs += Flow.Runs.lookup(From) * Flow.chanceOfEdge(*From, *Block);
+    Flow.Runs[Block] = std::max(Runs, Rarest / 16);
+    if (Node *Fork = forkOf(*Block, Flow); Fork && !Fork->Inputs.empty())
+      Fork->Holds =
+          measured(*Flow.Nodes[Fork->Inputs.front().Node].I, Measure::TrueShare)
+              .value_or(0.5);
   }
-  return Entries == 0 ? guess(F, Loops, Flow) : Result;
+  return Entries != 0;
+}
+
+/// What the first user of the predicate at Index implies about it.
+static std::optional<double> impliedChance(const Dataflow &Flow,
+                                           unsigned Index) {
+  for (const Dataflow::Edge &Use : Flow.Nodes[Index].Users) {
+    const Node &User = Flow.Nodes[Use.Node];
+    if (User.isBranch())
+      return User.Holds;
+    if (User.named("not"))
+      return 1 - User.Holds;
+    if (User.named("and") && Use.Role == ptx::Role::Value)
+      return std::sqrt(User.Holds);
+    if (User.named("or") && Use.Role == ptx::Role::Value)
+      return 1 - std::sqrt(1 - User.Holds);
+  }
+  return std::nullopt;
+}
+
+void estimateFrequencies(const Function &F, const LoopInfo &Loops,
+                         Dataflow &Flow) {
+  if (!follow(F, Flow))
+    guess(F, Loops, Flow);
+  for (unsigned Index = Flow.Nodes.size(); Index--;) {
+    Node &N = Flow.Nodes[Index];
+    N.Executions = Flow.Runs.lookup(N.I->getParent());
+    if (N.isBranch())
+      for (const BasicBlock *To : successors(N.I))
+        N.RarestWay =
+            std::min(N.RarestWay, Flow.Runs.lookup(To) / N.Executions);
+    else if (N.resultBits() == 1)
+      N.Holds = measured(*N.I, Measure::TrueShare)
+                    .value_or(impliedChance(Flow, Index)
+                                  .value_or(Guesser(Flow).chanceAlone(N)));
+  }
 }
 
 } // namespace sdc

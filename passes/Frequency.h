@@ -17,10 +17,9 @@ enum class Measure : uint8_t { Executions, Magnitude, TrueShare };
 void setMeasured(llvm::Instruction &I, Measure What, double Value);
 std::optional<double> measured(const llvm::Instruction &I, Measure What);
 
-/// The entry has 1. None has 0, since another input may take another path.
-llvm::DenseMap<const llvm::BasicBlock *, double>
-blockFrequencies(const llvm::Function &F, const llvm::LoopInfo &Loops,
-                 const Dataflow &Flow);
+/// Fills in Flow's Runs, and its nodes' Executions, RarestWay and Holds.
+void estimateFrequencies(const llvm::Function &F, const llvm::LoopInfo &Loops,
+                         Dataflow &Flow);
 
 } // namespace sdc
 

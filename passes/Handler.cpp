@@ -149,8 +149,23 @@ static std::string stringVariable(const Twine &Name, const std::string &Text) {
       .str();
 }
 
+Value *Handler::loadDouble(IRBuilderBase &B, uint64_t Bits) {
+  const std::string Digits = utohexstr(Bits),
+                    Name = "__sdcopt_double_" + Digits;
+  if (!Doubles.contains(Bits)) {
+    if ((Doubles.size() + 2) * sizeof Bits > Options.ConstantRoom)
+      return nullptr;
+    Doubles.insert(Bits);
+    ptx::appendModuleText(M, ptx::PrologueMetadata,
+                          ".weak .const .align 8 .b64 " + Name + " = 0x" +
+                              Digits + ";");
+  }
+  return ptx::createAsm(B, "ld.const.b64 $0, [" + Name + "];", {B.getInt64Ty()},
+                        {});
+}
+
 Value *Handler::loadWord(IRBuilderBase &B, unsigned Index) {
-  const StringRef Space = Options.ConstantBankIsFull ? ".global" : ".const";
+  const StringRef Space = Options.ConstantRoom ? ".const" : ".global";
   if (!std::exchange(Defined, true)) {
     // Weak, so that separately compiled units share them.
     for (const std::string &Line :

@@ -5,14 +5,16 @@
 
 #include "llvm/IR/IRBuilder.h"
 
+#include <set>
+
 namespace sdc {
 
 struct HandlerOptions {
   std::string SourceName;
   /// The module has its own declaration of `__assertfail`.
   bool DeclaresAssert = false;
-  /// The module's constant bank has no room for our two words.
-  bool ConstantBankIsFull = false;
+  /// The bytes of the module's constant bank that we may use.
+  uint64_t ConstantRoom = 256;
 };
 
 /// Adds them to the module when they are first used.
@@ -27,6 +29,9 @@ public:
   llvm::Value *loadCleanSignature(llvm::IRBuilderBase &B) {
     return loadWord(B, 1);
   }
+  /// A double that ptxas reads from the constant bank, and cannot know. Null
+  /// once there is no room for more.
+  llvm::Value *loadDouble(llvm::IRBuilderBase &B, uint64_t Bits);
   /// Stores the text that names a kernel to the user, and gives its variable.
   std::string addName(llvm::StringRef Kernel);
   /// Reports a failed check at a source line, or 0 if that is unknown. The call
@@ -41,6 +46,7 @@ private:
   HandlerOptions Options;
   bool Defined = false;
   unsigned Names = 0;
+  std::set<uint64_t> Doubles;
 };
 
 } // namespace sdc

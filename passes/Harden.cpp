@@ -109,7 +109,7 @@ private:
   Error transform() {
     Handler Runtime(*Lifted,
                     {Build.SourceName, Source.Symbols.contains("__assertfail"),
-                     Plain.constantBankIsFull()});
+                     Plain.constantRoom()});
     DenseMap<const Function *, SmallVector<const Function *>> Kernels;
     for (const Function &F : *Lifted)
       if (isKernel(F))
@@ -206,7 +206,8 @@ private:
           {std::move(Name),
            any_of(drop_begin(Reaches[&F].Functions),
                   [&](Function *Callee) { return Reaches[Callee].Exits; }),
-           Options.CheckBeforeStores, ownLines(Origins), Options.NaiveCopies});
+           Options.CheckBeforeStores, ownLines(Origins), Options.NaiveCopies,
+           Options.Protect == Policy::Full});
     else if (isKernel(F) && Reaches[&F].Stores &&
              Reaches[&F].Functions.size() == 1)
       Report.Warnings.push_back("left unprotected: the policy " +

@@ -11,9 +11,17 @@ namespace sdc {
 
 static constexpr float Zero = -40;
 
+bool isZero(float Magnitude) { return Magnitude < Zero + 2; }
+
 bool holdsFloat(const Dataflow &Flow, const Dataflow::Node &N, unsigned Hops) {
   if (N.Op && N.Op->IsFloat)
     return N.resultBits() > 1;
+  if (N.isPhi() && N.resultBits() > 1 &&
+      any_of(N.Inputs, [&](Dataflow::Edge Input) {
+        const Dataflow::Node &From = Flow.Nodes[Input.Node];
+        return From.Op && From.Op->IsFloat && !From.is(OpClass::Convert);
+      }))
+    return true;
   const bool Untyped = N.isPhi() || N.is(OpClass::Move) ||
                        N.is(OpClass::Load) || N.is(OpClass::Exchange);
   if (!Untyped || !Hops || N.Users.empty() ||
@@ -36,7 +44,7 @@ float operandMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
 
 /// Terms have either sign about as often as not.
 static float magnitudeOfSum(float A, float B, float Terms = 1) {
-  constexpr float Power = 1.4F;
+  constexpr float Power = 1.7F;
   return std::log2(std::exp2(Power * A) + Terms * std::exp2(Power * B)) / Power;
 }
 
@@ -58,6 +66,10 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
   case OpClass::Convert:
     return IsFloat || Of(1) > 2 ? Of(1) : 4;
   case OpClass::Add:
+    // Mathematical functions round by adding a huge number and taking it away.
+    if (IsFloat && Flow.constantOperand(N, 2) && Of(2) > 20 &&
+        std::abs(Of(1) - Of(2)) < 1.5)
+      return 1;
     return N.Op->Syntax.Operands.size() == 2 ? Of(1)
                                              : magnitudeOfSum(Of(1), Of(2));
   case OpClass::Multiply:
@@ -91,6 +103,18 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
   }
 }
 
+/// Mathematical functions first make their polynomial's argument small.
+static bool isPolynomialArgument(const Dataflow &Flow,
+                                 const Dataflow::Node &N) {
+  return !N.is(OpClass::Divide) && !N.IsConstant &&
+         count_if(N.Users, [&](Dataflow::Edge User) {
+           const Dataflow::Node &By = Flow.Nodes[User.Node];
+           return By.named("fma") && Flow.constantOperand(By, 3) &&
+                  Flow.producerOfOperand(By, 1) !=
+                      Flow.producerOfOperand(By, 2);
+         }) >= 3;
+}
+
 std::vector<float> magnitudesOf(const Dataflow &Flow) {
   std::vector<float> Sizes(Flow.Nodes.size(), Zero);
   // The second sweep knows what one round of a loop adds.
@@ -102,7 +126,8 @@ std::vector<float> magnitudesOf(const Dataflow &Flow) {
         continue;
       }
       if (N.Op)
-        Size = guessMagnitude(Flow, N, Sizes);
+        Size = std::min(guessMagnitude(Flow, N, Sizes),
+                        isPolynomialArgument(Flow, N) ? -3 : INFINITY);
       for (const Dataflow::Edge &Input : N.Inputs) {
         if (!N.isPhi())
           break;
@@ -110,7 +135,7 @@ std::vector<float> magnitudesOf(const Dataflow &Flow) {
         const bool Grows =
             Input.Node > Index && !measured(*From.I, Measure::Magnitude) &&
             (From.is(OpClass::Add) || From.is(OpClass::MultiplyAdd));
-        Size = std::max(Size, Sizes[Input.Node] + (Grows ? 2 : 0));
+        Size = std::max(Size, Sizes[Input.Node] + (Grows ? 1 : 0));
       }
       Sizes[Index] = holdsFloat(Flow, N) ? std::clamp(Size, Zero, -Zero)
                                          : std::clamp(Size, 0.0F, 14.0F);

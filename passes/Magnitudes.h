@@ -14,7 +14,9 @@ std::vector<float> magnitudesOf(const Dataflow &Flow);
 float operandMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
                        unsigned Operand, llvm::ArrayRef<float> Magnitudes);
 
-/// Moves, loads and shuffles are often untyped; their users tell.
+bool isZero(float Magnitude);
+
+/// Moves, loads and shuffles are often untyped; their neighbours tell.
 bool holdsFloat(const Dataflow &Flow, const Dataflow::Node &N,
                 unsigned Hops = 3);
 

@@ -21,7 +21,7 @@ static std::string typeSuffix(const Value *V) {
 }
 
 Opaque::Opaque(Function &F, Handler &Runtime, bool Naive)
-    : Naive(Naive),
+    : Naive(Naive), Runtime(Runtime),
       Entry(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {
   // Made now, ahead of all that may come to use them. ptxas drops the unused.
   Value *Word = Naive ? Entry.getInt32(0) : Runtime.loadZero(Entry);
@@ -61,6 +61,11 @@ Value *Opaque::madeAtRunTime(IRBuilderBase &B, Value *Constant) {
   const unsigned Bits = Constant->getType()->getIntegerBitWidth();
   return createAsm(B, "sub.u" + Twine(Bits) + " $0, $1, $2;",
                    {Constant->getType()}, {Constant, Zeros[Bits]});
+}
+
+Value *Opaque::secondDouble(IRBuilderBase &B, Value *Plain, uint64_t Bits) {
+  Value *Loaded = Naive ? nullptr : Runtime.loadDouble(B, Bits);
+  return Loaded ? Loaded : alignedCopy(B, Plain);
 }
 
 Value *Opaque::address(IRBuilderBase &B, Value *Base, StringRef Symbol,

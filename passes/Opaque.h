@@ -22,8 +22,12 @@ public:
   llvm::Value *copy(llvm::IRBuilderBase &B, llvm::Value *V);
   /// As copy(), but ptxas still knows the low bits, and so the alignment.
   llvm::Value *alignedCopy(llvm::IRBuilderBase &B, llvm::Value *V);
-  /// The address of Base, which is a value or else the variable Symbol.
   llvm::Value *madeAtRunTime(llvm::IRBuilderBase &B, llvm::Value *Constant);
+  /// From the constant bank while that has room, since a copy in registers
+  /// would be moved out of its loop and spilled.
+  llvm::Value *secondDouble(llvm::IRBuilderBase &B, llvm::Value *Plain,
+                            uint64_t Bits);
+  /// The address of Base, which is a value or else the variable Symbol.
   llvm::Value *address(llvm::IRBuilderBase &B, llvm::Value *Base,
                        llvm::StringRef Symbol, ptx::Space Space);
   /// Reads special registers, such as "%tid.x", at the function's entry.
@@ -32,6 +36,7 @@ public:
 
 private:
   const bool Naive;
+  Handler &Runtime;
   llvm::IRBuilder<> Entry;
   llvm::SmallDenseMap<unsigned, llvm::Value *> Zeros;
 };

@@ -77,9 +77,12 @@ unsigned PlainBuild::registersOf(StringRef Function) const {
   return Fewest;
 }
 
-bool PlainBuild::constantBankIsFull() const {
-  constexpr uint64_t Bank = 65536, Margin = 256;
-  return !Results.empty() && Results.front().ConstantBytes + Margin > Bank;
+uint64_t PlainBuild::constantRoom() const {
+  // Other units may share the bank, so we take little of it.
+  constexpr uint64_t Bank = 65536, Margin = 256, Most = 2048;
+  const uint64_t Used =
+      Margin + (Results.empty() ? 0 : Results.front().ConstantBytes);
+  return Used > Bank ? 0 : std::clamp<uint64_t>(Bank - Used, 8, Most);
 }
 
 ptx::MachineCode PlainBuild::codeOf(const Function &F) const {

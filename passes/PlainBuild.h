@@ -19,7 +19,7 @@ struct PlainBuild {
 
   /// The fewest that the function uses on any architecture; 0 if unknown.
   unsigned registersOf(llvm::StringRef Function) const;
-  bool constantBankIsFull() const;
+  uint64_t constantRoom() const;
   /// For the first architecture; empty if unknown.
   ptx::MachineCode codeOf(const llvm::Function &F) const;
 

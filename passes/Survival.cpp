@@ -1,351 +1,227 @@
 #include "passes/Survival.h"
 
+#include "passes/Flips.h"
 #include "passes/Magnitudes.h"
 
 #include <cmath>
-#include <map>
 
 using namespace llvm;
 using sdc::ptx::OpClass;
-using sdc::ptx::Role;
-using sdc::ptx::Space;
 
-namespace sdc {
+namespace sdc::flips {
 namespace {
 
-struct Chances {
-  float Output = 0, Symptom = 0, Skip = 0;
+/// More of them add little, and would make the work quadratic.
+constexpr size_t MostGuards = 8;
 
-  Chances operator*(float Factor) const {
-    return {Output * Factor, Symptom * Factor, Skip * Factor};
-  }
-  Chances operator+(const Chances &More) const {
-    return {Output + More.Output, Symptom + More.Symptom, Skip + More.Skip};
-  }
-};
+/// One user of a value.
+struct Reader {
+  Bits Via;
+  /// That it reads a given result.
+  float Runs;
+  /// It is one of several ways onward, of which a result takes only one.
+  bool IsExclusive;
 
-/// The chances for each bit of a value.
-struct Bits {
-  SmallVector<Chances, 1> Of;
-  float Shrinking = 32;
-  /// The share of lanes whose value is used, which Of already allows for.
-  float Lanes = 1;
-
-  int width() const { return Of.size(); }
-  Chances at(int Bit) const {
-    return Bit >= 0 && Bit < width() ? Of[Bit] : Chances();
-  }
-  Chances mean(int From, int To) const {
-    Chances Sum;
-    for (int Bit = From; Bit < To; ++Bit)
-      Sum = Sum + at(Bit) * (1.0F / (To - From));
-    return Sum;
+  bool leavesOut(const Reader &Other) const {
+    return this != &Other && any_of(Via.Where.LeftOut, [&](auto Span) {
+             return Span.first <= Other.Via.Where.Symptom &&
+                    Other.Via.Where.Symptom <= Span.second;
+           });
   }
 };
 
-using Node = Dataflow::Node;
+/// Combines the chances that several readers give.
+class Either {
+public:
+  void add(const Reader &R, float Chance) {
+    Likeliest = std::max(Likeliest, Chance);
+    (R.IsExclusive ? Exclusive : Overlapping) += R.Runs * Chance;
+    if (!R.IsExclusive)
+      Most = std::max(Most, R.Runs * Chance);
+  }
+  /// Readers that may all run mostly agree, so they add up only in part.
+  float sum() const {
+    return std::min(std::lerp(Most, Overlapping, 0.3F) + Exclusive, Likeliest);
+  }
+  float largest() const {
+    return std::max(Most, std::min(Exclusive, Likeliest));
+  }
+
+private:
+  float Likeliest = 0, Exclusive = 0, Overlapping = 0, Most = 0;
+};
 
 class Tracer {
 public:
-  Tracer(const Dataflow &Flow, ArrayRef<Access> Accesses,
-         ArrayRef<float> Magnitudes, bool OnlyLarge)
-      : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes),
-        OnlyLarge(OnlyLarge), Values(Flow.Nodes.size()) {
-    for (const Node &N : Flow.Nodes)
-      IsFloat.push_back(holdsFloat(Flow, N));
+  Tracer(const Facts &Known, bool OnlyLarge)
+      : Flow(Known.Flow), Found(Known, OnlyLarge) {
+    DenseMap<const BasicBlock *, unsigned> LastOf;
+    for (const auto [Index, N] : enumerate(Flow.Nodes))
+      LastOf[N.I->getParent()] = Index;
+    for (const auto [Index, N] : enumerate(Flow.Nodes))
+      if (const auto *Phi = dyn_cast<PHINode>(N.I))
+        for (const auto [V, From] : zip(Phi->incoming_values(), Phi->blocks()))
+          if (const auto Producer = Flow.producerOf(V)) {
+            Arrival &A = Arrivals[{*Producer, Index}];
+            A.Runs += Flow.Runs.lookup(From) *
+                      Flow.chanceOfEdge(*From, *Phi->getParent());
+            A.After = std::max(LastOf.lookup(From), *Producer);
+          }
   }
 
   std::vector<Fate> run() {
-    // Each sweep follows an error once more around a loop, or through memory.
-    for (int Sweep = 0; Sweep < 3; ++Sweep)
+    // The first sweep knows nothing of a loop's next round, so it takes every
+    // result for the last round's.
+    for (const bool IsFirst : {true, false})
       for (unsigned Index = Flow.Nodes.size(); Index--;)
-        update(Index);
+        update(Index, readersOf(Index, IsFirst));
     std::vector<Fate> Fates;
-    for (const Bits &Value : Values) {
-      const Chances Mean = Value.mean(0, Value.width());
+    for (const auto [N, Value] : zip(Flow.Nodes, Found.Values)) {
+      const Chances Mean = inMachineCode(N, Value);
       Fates.push_back({Mean.Output, Mean.Symptom, Mean.Skip, Value.Shrinking});
     }
     return Fates;
   }
 
 private:
-  static int widthOf(const Node &N) {
-    Type *Result = N.I->getType();
-    if (Result->isStructTy())
-      Result = Result->getStructElementType(0);
-    return Result->isIntegerTy() ? Result->getIntegerBitWidth() : 0;
-  }
-  static int mantissaOf(int Width) {
-    return Width == 64 ? 52 : Width == 32 ? 23 : 10;
+  /// How a value gets to a phi.
+  struct Arrival {
+    double Runs = 0;
+    unsigned After = 0;
+  };
+
+  /// Faults hit N's machine code, which may compute more or less than Value.
+  static Chances inMachineCode(const Dataflow::Node &N, const Bits &Value) {
+    if (Value.width() == PredicateEntries)
+      return Value.at(0).mixed(Value.at(1), N.Holds);
+    if (!N.Op)
+      return Value.mean();
+    // Widening makes only the upper word.
+    if (N.named("cvt") && !N.Op->IsFloat && Value.width() == 64)
+      return Value.mean(32, 64);
+    // Later steps correct earlier ones, and others only look for special cases.
+    if (N.Op->IsFloat && !N.Op->Syntax.has(".ftz") &&
+        (N.is(OpClass::Divide) || N.is(OpClass::Transcendental)))
+      return Value.mean() * (N.Op->Syntax.has(".approx") ? 0.4F : 0.25F);
+    // In `exp`, such a sum stands for the saturating step before it too.
+    if (N.named("fma") && N.Op->Syntax.has(".rm"))
+      return Value.mean() * 0.7F;
+    return Value.mean() * (N.IsConstant && !N.Op->Symbol.empty() ? 0.6F : 1);
   }
 
-  /// Users run in turn, and a symptom or a skip forestalls those after it.
-  void update(unsigned Index) {
-    const Node &N = Flow.Nodes[Index];
-    const int Width = widthOf(N);
-    Bits New{SmallVector<Chances, 1>(Width)};
-    New.Lanes = N.Users.empty();
-    for (const bool NextRound : {false, true})
-      for (const Dataflow::Edge &User : N.Users) {
-        if ((User.Node <= Index) != NextRound)
-          continue;
-        Bits Via = through(Index, User, Width);
-        gatherLanes(Index, User.Node, Via);
-        const Node &To = Flow.Nodes[User.Node];
-        const float Runs = To.isPhi() || To.LoopDepth < N.LoopDepth
-                               ? 1
-                               : std::min(To.Executions / N.Executions, 1.0);
-        New.Lanes = std::max(New.Lanes, Runs * Via.Lanes);
-        New.Shrinking = std::min(New.Shrinking, Via.Shrinking);
-        for (const auto [Sum, Its] : zip(New.Of, Via.Of)) {
-          const float Stopped = Sum.Symptom + Sum.Skip,
-                      Stops = Runs * (Its.Symptom + Its.Skip),
-                      More = std::max(Stops - Stopped, 0.0F) /
-                             std::max(Stops, 1e-6F) * Runs;
-          Sum.Symptom += More * Its.Symptom;
-          Sum.Skip += More * Its.Skip;
-          Sum.Output = std::min(std::max(Sum.Output, Runs * Its.Output),
-                                1 - Sum.Symptom - Sum.Skip);
-        }
+  SmallVector<Reader> readersOf(unsigned Index, bool IsFirstSweep) const {
+    const Dataflow::Node &N = Flow.Nodes[Index];
+    SmallVector<Reader> Readers;
+    unsigned Previous = ~0U;
+    for (const Dataflow::Edge &User : N.Users) {
+      const Dataflow::Node &To = Flow.Nodes[User.Node];
+      if (std::exchange(Previous, User.Node) == User.Node && To.isPhi())
+        continue;
+      const Arrival A = To.isPhi() ? Arrivals.lookup({Index, User.Node})
+                                   : Arrival{To.Executions};
+      const float Reads = A.Runs / N.Executions;
+      Reader &R = Readers.emplace_back(
+          Found.through(Index, User), std::min(Reads, 1.0F),
+          To.isPhi() || To.LoopDepth < N.LoopDepth);
+      if (R.IsExclusive && IsFirstSweep)
+        R.Runs = 1;
+      if (User.Node <= Index)
+        R.Via.Where = {A.After + 0.5F};
+      if (const auto Choice = Flow.producerOfOperand(To, 3);
+          To.is(OpClass::Select) && Choice && *Choice != Index) {
+        const double First = Flow.Nodes[*Choice].Holds;
+        R.Runs *= Flow.producerOfOperand(To, 1) == Index ? First : 1 - First;
+        R.IsExclusive = true;
       }
-    if (N.has(ptx::ReadsMemory) && Accesses[Index].isScratch() && Width) {
-      Bits &Best = Reloaded[Accesses[Index].Bases];
-      if (Best.Of.empty() ||
-          New.mean(0, Width).Output > Best.mean(0, Best.width()).Output)
+      // Each further use is a further chance to tip a rounding.
+      if (Found.IsFloat[Index] && !To.isPhi() && Reads > 1)
+        for (Chances &Bit : R.Via.Of)
+          Bit.Output = 1 - std::pow(1 - std::min(Bit.Output, 1.0F),
+                                    std::pow(Reads, 0.3F));
+    }
+    return Readers;
+  }
+
+  /// A symptom hides all else, unless a guard keeps the thread away from it.
+  static Chances merge(ArrayRef<Reader> Readers,
+                       ArrayRef<const Reader *> Guards, int Bit) {
+    Chances Sum;
+    Either Symptom, Silent;
+    for (const Reader &R : Readers) {
+      const Chances Its = R.Via.at(Bit);
+      float Spared = 0;
+      for (const Reader *G : Guards)
+        if (Its.Symptom > 0 && G->leavesOut(R))
+          Spared = std::max(Spared,
+                            std::min(G->Runs / std::max(R.Runs, 1e-6F), 1.0F) *
+                                G->Via.at(Bit).Diverts);
+      Symptom.add(R, Its.Symptom * std::max(1 - 1.1F * Spared, 0.0F));
+      Silent.add(
+          R, std::min(Its.silent() / std::max(1 - Its.Symptom, 0.02F), 1.0F));
+      Sum.Diverts = std::max(Sum.Diverts, R.Runs * Its.Diverts);
+      Sum.Skip = std::max(Sum.Skip, R.Runs * Its.Skip);
+    }
+    Sum.Symptom = std::min(Symptom.largest(), 1.0F);
+    const float Rest = Silent.sum() * (1 - Sum.Symptom);
+    Sum.Skip = std::min(Sum.Skip, Rest);
+    Sum.Output = Rest - Sum.Skip;
+    return Sum;
+  }
+
+  void update(unsigned Index, ArrayRef<Reader> Readers) {
+    const Dataflow::Node &N = Flow.Nodes[Index];
+    Bits New{.Lanes = static_cast<float>(Readers.empty())};
+    SmallVector<const Reader *> Guards;
+    float Symptom = 0;
+    for (const Reader &R : Readers) {
+      New.Lanes =
+          std::max(New.Lanes, (R.IsExclusive ? 1 : R.Runs) * R.Via.Lanes);
+      New.Shrinking = std::min(New.Shrinking, R.Via.Shrinking);
+      const Chances Mean = R.Via.mean() * R.Runs;
+      if (Mean.Symptom > (Symptom > 0 ? Symptom + 0.1F : 0)) {
+        Symptom = Mean.Symptom;
+        New.Where.Symptom = R.Via.Where.Symptom;
+      }
+      if (Mean.Diverts <= 0.01F || Guards.size() == MostGuards)
+        continue;
+      Guards.push_back(&R);
+      for (const auto &Span : R.Via.Where.LeftOut)
+        if (New.Where.LeftOut.size() < MostGuards &&
+            !is_contained(New.Where.LeftOut, Span))
+          New.Where.LeftOut.push_back(Span);
+    }
+    // A flip makes a zero tiny, unless it is of the top bit of the exponent.
+    const bool IsZero =
+        Found.IsFloat[Index] && !N.isPhi() && isZero(Found.Magnitudes[Index]);
+    for (int Bit = 0, Width = entriesOf(N); Bit < Width; ++Bit)
+      New.Of.push_back(
+          IsZero && Bit != Width - 2 ? Chances() : merge(Readers, Guards, Bit));
+    if (const Access &Touched = Found.Accesses[Index];
+        N.has(ptx::ReadsMemory) && Touched.isScratch() && New.width()) {
+      Bits &Best = Found.Reloaded[Touched.Bases];
+      if (Best.Of.empty() || New.mean().Output > Best.mean().Output)
         Best = New;
     }
-    Values[Index] = std::move(New);
-  }
-
-  /// Each step of a warp's reduction halves the lanes whose values matter.
-  void gatherLanes(unsigned From, unsigned User, Bits &Via) const {
-    const Node &N = Flow.Nodes[User];
-    Via.Lanes = Values[User].Lanes;
-    if (!N.named("shfl") || Flow.producerOfOperand(N, 1) != From ||
-        (!N.Op->Syntax.has(".down") && !N.Op->Syntax.has(".bfly")))
-      return;
-    const float Lanes = std::clamp<float>(
-        Flow.constantOperand(N, 2).value_or(0) / 16, Via.Lanes, 1);
-    for (Chances &Bit : Via.Of)
-      Bit.Output =
-          std::min(Bit.Output * Lanes / std::max(Via.Lanes, 1e-6F), 1.0F);
-    Via.Lanes = Lanes;
-  }
-
-  Chances throughBranch(unsigned Condition, const Node &Branch) const {
-    const float Rare = Branch.RarestWay;
-    if (!Branch.EndsLoop)
-      return {0, 0, std::lerp(0.1F, 1.0F, std::min(Rare * 1.5F, 1.0F))};
-    // After its last round, a loop that tests for equality never ends.
-    return Flow.Nodes[Condition].testsEquality() ? Chances{0, Rare, 1 - Rare}
-                                                 : Chances{0, 0, 1};
-  }
-
-  static Bits build(int Width, function_ref<Chances(int)> Each,
-                    float Shrinking = 0) {
-    Bits Result{{}, Shrinking};
-    for (int Bit = 0; Bit < Width; ++Bit)
-      Result.Of.push_back(Each(Bit));
-    return Result;
-  }
-
-  /// What becomes of a result that is another plausible value altogether.
-  Chances replaced(unsigned Index) const {
-    const Bits &Out = Values[Index];
-    const int Top = Out.width() == 1 ? 1
-                    : IsFloat[Index] ? mantissaOf(Out.width()) + 1
-                                     : std::max<int>(Magnitudes[Index], 1);
-    return Out.mean(std::max(Top - 3, 0), Top);
-  }
-
-  const Bits *reloadOf(unsigned Store) const {
-    const auto Found = Reloaded.find(Accesses[Store].Bases);
-    return Accesses[Store].isScratch() && Found != Reloaded.end()
-               ? &Found->second
-               : nullptr;
-  }
-
-  /// Campaigns use small inputs, so few bits of an address stay in range.
-  Bits throughAddress(unsigned User, int Width) const {
-    const Node &N = Flow.Nodes[User];
-    const int Words = std::max<int>(N.Op->Results, 1),
-              Aligned = Log2_32(std::max(Words * N.Op->Bits / 8, 1U)),
-              Range =
-                  Accesses[User].isScratch() || N.Op->Memory == Space::Constant
-                      ? 10
-                      : 16;
-    const Chances Wrong =
-        N.has(ptx::WritesMemory) ? Chances{1} : replaced(User);
-    return build(Width, [&](int Bit) {
-      const float Inside =
-          Bit < Aligned ? 0 : std::clamp((Range + 1.5F - Bit) / 3, 0.0F, 1.0F);
-      return Wrong * Inside + Chances{0, 1 - Inside};
-    });
-  }
-
-  Bits throughComparison(unsigned From, unsigned User, int Width) const {
-    const Node &N = Flow.Nodes[User];
-    const Chances Flipped = Values[User].at(0);
-    if (IsFloat[From])
-      return build(Width, [&](int Bit) {
-        return Chances{Flipped.Output + Flipped.Skip} *
-               std::min(std::exp2(Bit - mantissaOf(Width) - 1.0F), 0.3F);
-      });
-    // A counter that must hit its end exactly runs past it.
-    if (N.testsEquality())
-      return build(Width, [&](int Bit) {
-        return !Flow.steersLoopExit(N)
-                   ? Chances{Flipped.Output + Flipped.Skip} * 0.2F
-               : Bit < 5 ? Chances{0.5F, 0.5F}
-                         : Chances{0, 1};
-      });
-    const float Bound = std::max(operandMagnitude(Flow, N, 1, Magnitudes),
-                                 operandMagnitude(Flow, N, 2, Magnitudes));
-    const bool IsLimit = Flow.producerOfOperand(N, 2) == From;
-    const bool Signed = N.Op->Syntax.has(".s32") || N.Op->Syntax.has(".s64");
-    return build(Width, [&](int Bit) {
-      const float Beyond = std::min(std::exp2(Bit - Bound - 1), 1.0F);
-      // Only a lower limit, or a higher index, changes the answer.
-      if (IsLimit != (Signed && Bit == Width - 1))
-        return IsLimit && Flow.steersLoopExit(N) ? Chances{0, Beyond}
-                                                 : Flipped * (0.1F * Beyond);
-      return Flipped * Beyond;
-    });
-  }
-
-  /// By how many places a flipped bit of From moves up in the result.
-  float placesMoved(unsigned From, unsigned User) const {
-    const Node &N = Flow.Nodes[User];
-    const auto Size = [&](unsigned Operand) {
-      return operandMagnitude(Flow, N, Operand, Magnitudes);
-    };
-    const bool First = Flow.producerOfOperand(N, 1) == From,
-               Factor =
-                   (N.is(OpClass::Multiply) || N.is(OpClass::MultiplyAdd)) &&
-                   (First || Flow.producerOfOperand(N, 2) == From);
-    const float Other = Size(First ? 2 : 1);
-    if (IsFloat[From] && IsFloat[User]) {
-      if (N.is(OpClass::Tensor) || N.is(OpClass::Add) ||
-          N.is(OpClass::MultiplyAdd))
-        return std::min(
-            Magnitudes[From] + (Factor ? Other : 0) - Magnitudes[User], 1.0F);
-      return 0;
-    }
-    if (N.named("shl") || N.named("shr"))
-      return Flow.constantOperand(N, 2).value_or(2) * (N.named("shl") ? 1 : -1);
-    return Factor ? std::max(Other, 0.0F) : N.named("div") ? -Other : 0;
-  }
-
-  Bits throughArithmetic(unsigned From, unsigned User, int Width) const {
-    const Node &N = Flow.Nodes[User];
-    const Bits &Out = Values[User];
-    const float Moved = placesMoved(From, User);
-    const bool HasLiteral =
-        Flow.constantOperand(N, 1) || Flow.constantOperand(N, 2);
-    const float Passes = N.is(OpClass::Select)   ? (HasLiteral ? 0.9F : 0.8F)
-                         : N.is(OpClass::MinMax) ? (HasLiteral ? 0.9F : 0.55F)
-                                                 : 1;
-    const int Own = mantissaOf(Width), Its = mantissaOf(Out.width());
-    if (IsFloat[From] && IsFloat[User])
-      return build(
-          Width,
-          [&](int Bit) {
-            // Half of the flips of a high exponent bit make the value huge.
-            if (OnlyLarge && Bit > Own + 2 && Bit < Width - 1)
-              return (Out.at(Out.width() - 2) * 0.8F +
-                      Out.at(std::min<int>(Its + std::lround(Moved), Its)) *
-                          0.2F) *
-                     Passes;
-            // Even an error below the last place may tip the rounding.
-            const float To = std::min(Bit - Own, 2) + Moved + Its +
-                             (Bit > Own + 2 && Bit < Width - 1 ? 8 : 0);
-            return Out.at(std::clamp<int>(std::lround(To), 0, Its)) *
-                   (Passes * 0.99F * std::exp2(std::min(To, 0.0F)));
-          },
-          Out.Shrinking + std::max(-Moved, 0.0F));
-    if (N.is(OpClass::Convert) && IsFloat[From] != IsFloat[User])
-      return build(Width, [&](int Bit) {
-        return IsFloat[User]
-                   ? Out.at(Its)
-                   : Out.at(Bit - Own + std::max<int>(Magnitudes[User], 1));
-      });
-    if (N.named("rem") ||
-        (N.is(OpClass::Shift) && Flow.producerOfOperand(N, 2) == From))
-      return build(Width, [&](int) { return replaced(User); });
-    const auto Mask =
-        N.named("and") ? Flow.constantOperand(N, 2) : std::nullopt;
-    return build(
-        Width,
-        [&](int Bit) {
-          if (Mask &&
-              !(static_cast<int64_t>(std::clamp(*Mask, -0x1p62, 0x1p62)) >>
-                    Bit &
-                1))
-            return Chances();
-          return Out.at(Bit + std::lround(Moved)) * Passes;
-        },
-        Out.Shrinking);
-  }
-
-  Bits through(unsigned From, const Dataflow::Edge &User, int Width) const {
-    const Node &N = Flow.Nodes[User.Node];
-    const auto Evenly = [&](Chances Each) {
-      return build(Width, [&](int) { return Each; });
-    };
-    const auto Into = [&](const Bits &Out) {
-      return build(Width, [&](int Bit) { return Out.at(Bit); }, Out.Shrinking);
-    };
-    if (N.isBranch())
-      return Evenly(throughBranch(From, N));
-    if (N.isPhi() || User.Role == Role::Previous)
-      return Into(Values[User.Node]);
-    if (User.Role == Role::Handle)
-      return Evenly({0, 1});
-    if (User.Role == Role::Address)
-      return throughAddress(User.Node, Width);
-    if (N.has(ptx::WritesMemory) || !N.Op->Results) {
-      const Bits *Again = reloadOf(User.Node);
-      if (Again && Again->width() == Width)
-        return Into(*Again);
-      if (!OnlyLarge || !IsFloat[From])
-        return Evenly({1});
-      return build(Width, [&](int Bit) {
-        return Chances{
-            std::clamp((Bit - mantissaOf(Width) + 9) / 4.0F, 0.0F, 1.0F)};
-      });
-    }
-    if (N.is(OpClass::Compare) && Width > 1)
-      return throughComparison(From, User.Node, Width);
-    if (Width == 1 && widthOf(N) > 1)
-      return Evenly(replaced(User.Node));
-    if (N.is(OpClass::Move) || N.is(OpClass::Exchange))
-      return Into(Values[User.Node]);
-    return throughArithmetic(From, User.Node, Width);
+    Found.Values[Index] = std::move(New);
   }
 
   const Dataflow &Flow;
-  ArrayRef<Access> Accesses;
-  ArrayRef<float> Magnitudes;
-  /// An output counts only if it is wrong by about a hundredth.
-  bool OnlyLarge;
-  std::vector<bool> IsFloat;
-  std::vector<Bits> Values;
-  /// By Access::Bases: the load from shared or local memory that passes on
-  /// most.
-  std::map<uint64_t, Bits> Reloaded;
+  Trace Found;
+  /// By the value and the phi.
+  DenseMap<std::pair<unsigned, unsigned>, Arrival> Arrivals;
 };
 
 } // namespace
+} // namespace sdc::flips
 
-std::vector<Fate> fatesOf(const Dataflow &Flow, ArrayRef<Access> Accesses,
-                          ArrayRef<float> Magnitudes) {
-  std::vector<Fate> Fates = Tracer(Flow, Accesses, Magnitudes, false).run();
-  for (const auto [Any, Large] :
-       zip(Fates, Tracer(Flow, Accesses, Magnitudes, true).run()))
+std::vector<sdc::Fate> sdc::fatesOf(const Dataflow &Flow,
+                                    ArrayRef<Access> Accesses,
+                                    ArrayRef<float> Magnitudes) {
+  const flips::Facts Known(Flow, Accesses, Magnitudes);
+  std::vector<Fate> Fates = flips::Tracer(Known, false).run();
+  for (const auto [Any, Large] : zip(Fates, flips::Tracer(Known, true).run()))
     Any.LargeShare = std::min((Large.Output + Large.Skip + 0.01F) /
                                   (Any.Output + Any.Skip + 0.01F),
                               1.0F);
   return Fates;
 }
-
-} // namespace sdc

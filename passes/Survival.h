@@ -9,12 +9,12 @@ namespace sdc {
 
 /// The chances for a flip of one bit of a result, chosen evenly.
 struct Fate {
-  /// It reaches the output; ends in a crash or a hang; or fails a bounds test,
-  /// so that work is skipped.
+  /// It reaches the output; ends in a crash or a hang; or changes the
+  /// output by steering a branch.
   float Output = 0, Symptom = 0, Skip = 0;
   /// log2 of how far its relative error shrinks on the way to the output.
   float Shrinking = 0;
-  /// Of the flips that reach the output or skip work, the share whose error is
+  /// Of the flips that change the output either way, the share whose error is
   /// about a hundredth or more.
   float LargeShare = 1;
 };

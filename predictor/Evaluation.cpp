@@ -219,23 +219,31 @@ static Evaluation conclude(ArrayRef<Fold> Folds) {
   return Result;
 }
 
+static std::vector<Fold> foldsOf(const LabelledPrograms &Programs) {
+  std::vector<Fold> Folds;
+  for (const auto &[Name, Examples] : Programs)
+    Folds.push_back({Name, Examples});
+  return Folds;
+}
+
 Expected<Evaluation> evaluate(const LabelledPrograms &Training,
                               const LabelledPrograms &Unseen) {
-  if (Unseen.empty() && Training.size() < 2)
+  std::vector<Fold> Folds = foldsOf(Unseen);
+  for (const Fold &F : Folds)
+    if (Training.contains(F.Name))
+      return fail("the program '" + F.Name + "' is in the training data too");
+  SDC_TRY(Taught, learn(pool(Training)));
+  for (Fold &F : Folds)
+    SDC_CHECK(tryOn(Taught, F));
+  return conclude(Folds);
+}
+
+Expected<Evaluation> crossValidate(const LabelledPrograms &Training,
+                                   const LabelledPrograms &Scored) {
+  if (Training.size() < 2)
     return fail("leaving one program out takes at least two; give more data, "
                 "or --test");
-  std::vector<Fold> Folds;
-  for (const auto &[Name, Examples] : Unseen.empty() ? Training : Unseen) {
-    if (!Unseen.empty() && Training.contains(Name))
-      return fail("the program '" + Name + "' is in the training data too");
-    Folds.push_back({Name, Examples});
-  }
-  if (!Unseen.empty()) {
-    SDC_TRY(Taught, learn(pool(Training)));
-    for (Fold &F : Folds)
-      SDC_CHECK(tryOn(Taught, F));
-    return conclude(Folds);
-  }
+  std::vector<Fold> Folds = foldsOf(Scored);
   std::vector<Task> Tasks;
   Tasks.reserve(Folds.size());
   for (Fold &F : Folds)

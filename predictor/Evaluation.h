@@ -50,7 +50,9 @@ struct Evaluation {
   std::vector<Refinement> Refinements;
 };
 
-/// With nothing Unseen, leaves out one program of Training at a time.
+/// Scores each of Scored by a model of the other programs in Training.
+llvm::Expected<Evaluation> crossValidate(const LabelledPrograms &Training,
+                                         const LabelledPrograms &Scored);
 llvm::Expected<Evaluation> evaluate(const LabelledPrograms &Training,
                                     const LabelledPrograms &Unseen);
 

@@ -8,6 +8,7 @@
 #include <xgboost/c_api.h>
 
 #include <cmath>
+#include <numeric>
 
 using namespace llvm;
 
@@ -24,6 +25,8 @@ static StringRef builtInText() {
 struct Model::Recipe {
   int Rounds;
   const char *Depth, *Rate, *Damping;
+  /// Misses beyond this pull no harder, so that the fit tends to the median.
+  float Tolerated = INFINITY;
 };
 
 static Error check(int Status) {
@@ -42,6 +45,27 @@ static Expected<std::shared_ptr<void>> makeMatrix(ArrayRef<FeatureRow> Rows,
   SDC_CHECK(check(XGDMatrixCreateFromMat_omp(
       Cells.data(), Rows.size(), Columns.size(), NAN, &Handle, /*nthread=*/1)));
   return std::shared_ptr<void>(Handle, XGDMatrixFree);
+}
+
+static Expected<std::vector<float>> predict(BoosterHandle Booster,
+                                            DMatrixHandle Matrix, size_t Rows) {
+  const bst_ulong *Shape = nullptr;
+  bst_ulong Dimensions = 0;
+  const float *Scores = nullptr;
+  SDC_CHECK(check(XGBoosterPredictFromDMatrix(
+      Booster, Matrix,
+      R"({"type":0,"training":false,"iteration_begin":0,"iteration_end":0,)"
+      R"("strict_shape":true})",
+      &Shape, &Dimensions, &Scores)));
+  if (Dimensions != 2 || Shape[0] != Rows || Shape[1] != 1)
+    return fail("the model must give one score for each instruction");
+  std::vector<float> Result(Scores, Scores + Rows);
+  for (float &Score : Result) {
+    if (std::isnan(Score))
+      return fail("the model gives a score that is not a number");
+    Score = std::clamp(Score, 0.0F, 1.0F);
+  }
+  return Result;
 }
 
 static Expected<SeverityTree> builtInTree() {
@@ -85,26 +109,20 @@ Expected<Model> Model::load(StringRef Path) {
 
 Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   std::vector<FeatureRow> Rows;
-  std::vector<float> Rates, Weights;
-  double Total = 0;
+  std::vector<float> Rates, Evidence;
   for (const Example &E : Examples) {
     if (!E.Outcomes.Trials)
       continue;
     Rows.push_back(E.Features);
     Rates.push_back(E.Outcomes.rate());
-    Weights.push_back(E.Weight * E.Outcomes.evidence());
-    Total += Weights.back();
+    Evidence.push_back(E.Weight * E.Outcomes.evidence());
   }
   if (Rows.empty())
     return fail("the data holds no labelled instruction");
-  for (float &Weight : Weights)
-    Weight *= Rows.size() / Total;
 
   SDC_TRY(Matrix, makeMatrix(Rows, Columns));
   SDC_CHECK(check(
       XGDMatrixSetFloatInfo(Matrix.get(), "label", Rates.data(), Rows.size())));
-  SDC_CHECK(check(XGDMatrixSetFloatInfo(Matrix.get(), "weight", Weights.data(),
-                                        Rows.size())));
   // No sampling and one thread, so that training repeats exactly.
   const std::string Width = std::to_string(Columns.size());
   const std::pair<const char *, const char *> Parameters[] = {
@@ -117,8 +135,20 @@ Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   BoosterHandle Handle = Booster.get();
   for (const auto &[Name, Value] : Parameters)
     SDC_CHECK(check(XGBoosterSetParam(Handle, Name, Value)));
-  for (int Round = 0; Round < How.Rounds; ++Round)
+  for (int Round = 0; Round < How.Rounds; ++Round) {
+    std::vector<float> Weights = Evidence;
+    if (std::isfinite(How.Tolerated)) {
+      SDC_TRY(Scores, predict(Handle, Matrix.get(), Rows.size()));
+      for (const auto [Weight, Score, Rate] : zip(Weights, Scores, Rates))
+        Weight /= std::hypot(1.0, (Score - Rate) / How.Tolerated);
+    }
+    const double Total = std::accumulate(Weights.begin(), Weights.end(), 0.0);
+    for (float &Weight : Weights)
+      Weight *= Rows.size() / Total;
+    SDC_CHECK(check(XGDMatrixSetFloatInfo(Matrix.get(), "weight",
+                                          Weights.data(), Rows.size())));
     SDC_CHECK(check(XGBoosterUpdateOneIter(Handle, Round, Matrix.get())));
+  }
 
   auto Names =
       to_vector(map_range(Columns, [](Feature F) { return nameOf(F).data(); }));
@@ -127,6 +157,19 @@ Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   SDC_CHECK(check(XGBoosterSetAttr(Handle, VersionAttribute, ModelVersion)));
   return check(
       XGBoosterSetAttr(Handle, SeverityAttribute, Tree.toJson().c_str()));
+}
+
+/// Labels from another kind of fault may have little to do with our rules.
+static bool followsTrace(ArrayRef<Example> Examples) {
+  constexpr double MostError = 0.2;
+  double Excess = 0;
+  for (const Example &E : Examples)
+    if (E.Outcomes.Trials)
+      Excess += E.Weight * E.Outcomes.evidence() *
+                (std::abs(E.Features[Feature::SilentChance] / 100 -
+                          E.Outcomes.rate()) -
+                 MostError);
+  return Excess < 0;
 }
 
 Expected<Model> Model::train(ArrayRef<Example> Examples,
@@ -144,22 +187,22 @@ Expected<Model> Model::train(ArrayRef<Example> Examples,
   BoosterHandle Handle = Result.Booster.get();
   SDC_CHECK(check(XGBoosterSetParam(Handle, "objective", "reg:logistic")));
   SDC_CHECK(check(XGBoosterSetParam(Handle, "base_score", "0.5")));
-  // The first trees calibrate the traced chance of an SDC, and the rest correct
-  // them. Given all features at once, trees learn the programs by heart.
-  std::vector<Example> Traced = Examples;
-  for (Example &E : Traced) {
-    const float Chance = E.Features[Feature::SilentChance];
-    E.Features = {};
-    E.Features[Feature::SilentChance] = Chance;
+  if (!is_contained(Result.Columns, Feature::SilentChance) ||
+      !followsTrace(Examples)) {
+    SDC_CHECK(Result.boost(Examples, {90, "4", "0.08", "10"}));
+    return Result;
   }
-  std::string Slopes;
-  for (const Feature F : Result.Columns)
-    Slopes += F == Feature::SilentChance ? ",1" : ",0";
-  Slopes.front() = '(';
-  SDC_CHECK(check(XGBoosterSetParam(Handle, "monotone_constraints",
-                                    (Slopes + ")").c_str())));
-  SDC_CHECK(Result.boost(Traced, {20, "3", "0.3", "10"}));
-  SDC_CHECK(Result.boost(Examples, {70, "4", "0.08", "10"}));
+  // The first trees repeat the traced chance of an SDC, and the rest correct
+  // it. Left to themselves, trees learn the programs by heart.
+  std::vector<Example> Traced;
+  for (unsigned Percent = 0; Percent <= 100; Percent += 2) {
+    Example &E = Traced.emplace_back();
+    E.Features[Feature::SilentChance] = Percent;
+    E.Outcomes.Trials = 10000;
+    E.Outcomes.Sdcs = 50 + 99 * Percent;
+  }
+  SDC_CHECK(Result.boost(Traced, {6, "7", "1", "0"}));
+  SDC_CHECK(Result.boost(Examples, {40, "3", "0.1", "30", 0.01F}));
   return Result;
 }
 
@@ -183,23 +226,7 @@ Expected<std::vector<float>> Model::proneness(ArrayRef<FeatureRow> Rows) const {
   if (Rows.empty())
     return std::vector<float>();
   SDC_TRY(Matrix, makeMatrix(Rows, Columns));
-  const bst_ulong *Shape = nullptr;
-  bst_ulong Dimensions = 0;
-  const float *Scores = nullptr;
-  SDC_CHECK(check(XGBoosterPredictFromDMatrix(
-      Booster.get(), Matrix.get(),
-      R"({"type":0,"training":false,"iteration_begin":0,"iteration_end":0,)"
-      R"("strict_shape":true})",
-      &Shape, &Dimensions, &Scores)));
-  if (Dimensions != 2 || Shape[0] != Rows.size() || Shape[1] != 1)
-    return fail("the model must give one score for each instruction");
-  std::vector<float> Result(Scores, Scores + Rows.size());
-  for (float &Score : Result) {
-    if (std::isnan(Score))
-      return fail("the model gives a score that is not a number");
-    Score = std::clamp(Score, 0.0F, 1.0F);
-  }
-  return Result;
+  return predict(Booster.get(), Matrix.get(), Rows.size());
 }
 
 } // namespace sdc

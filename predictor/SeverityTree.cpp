@@ -14,7 +14,7 @@ namespace sdc {
 static constexpr unsigned MaxDepth = 3;
 static constexpr size_t MaxNodes = 255;
 /// Of all SDCs, the least share that a leaf rests on.
-static constexpr double LeastLeafShare = 0.08;
+static constexpr double LeastLeafShare = 0.04;
 
 /// More features fit the training programs better, and others worse.
 static constexpr Feature Considered[] = {Feature::LargeErrorShare,

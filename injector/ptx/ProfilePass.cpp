@@ -36,7 +36,11 @@ static std::string countLanes(size_t Site, size_t Field) {
 /// The value is $1. Its type may not show here, so it is read both ways.
 static std::string sampleValue(size_t Site, unsigned Bits) {
   const std::string Type = utostr(Bits);
-  return "setp.ne.and.b" + Type + " %p, $1, 0, $0; mov.u32 %a, 1; " +
+  // The shift drops the sign of a negative zero.
+  return std::string(Bits == 32 ? "shl.b32 %a, $1, 1; setp.ne.and.b32 %p, %a"
+                                : "shl.b64 %wide, $1, 1; "
+                                  "setp.ne.and.b64 %p, %wide") +
+         ", 0, $0; mov.u32 %a, 1; " +
          addTo(Site, offsetof(SiteCounts, Samples), "%a") +
          (Bits == 32 ? "bfe.u32 %a, $1, 23, 8; "
                      : "bfe.u64 %wide, $1, 52, 11; cvt.u32.u64 %a, %wide; ") +

@@ -25,9 +25,9 @@ Subcommand addBench(CLI::App &App) {
       "bench", "Measure the benchmarks' time and coverage under each policy");
   C.add_option("programs", O.Programs, "Only these (default: all)");
   C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
-  C.add_option(
-       "--policy", O.Policies,
-       "The builds to measure: `twice`, or POLICY[@COVERAGE][:FLAG=VALUE]...")
+  C.add_option("--policy", O.Policies,
+               "The builds to measure: `twice`, or "
+               "POLICY[@COVERAGE][:profile][:FLAG=VALUE]...")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->capture_default_str();
@@ -41,7 +41,7 @@ Subcommand addBench(CLI::App &App) {
                "Above this, an SDC is severe (default: 0.01)")
       ->check(CLI::NonNegativeNumber);
   C.add_option("--checkout", A->Root,
-               "The folder with benchmarks/ and models/data/");
+               "The folder with benchmarks/ and models/");
   C.add_option("--keep", O.WorkFolder,
                "Keep the builds and campaigns in this folder");
   return {&C, [A]() -> Error {
@@ -51,6 +51,7 @@ Subcommand addBench(CLI::App &App) {
               Options.WorkFolder = Scratch.path();
             Options.Sources = A->Root + "/benchmarks";
             Options.Data = A->Root + "/models/data";
+            Options.Profiles = A->Root + "/models/profiles";
             Options.OnProgress = [](const std::string &Text) {
               errs() << "sdctool: " + Text + "\n";
             };

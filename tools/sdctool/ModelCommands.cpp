@@ -24,7 +24,7 @@ static Expected<Model> fitModel(const std::string &From,
 Subcommand addTrain(CLI::App &App) {
   struct Arguments {
     std::vector<std::string> Inputs;
-    std::string Output, SavedData, From;
+    std::string Output, SavedData, From, Profiles;
   };
   auto A = std::make_shared<Arguments>();
   CLI::App &C = *App.add_subcommand("train", "Fit a model to injected faults");
@@ -32,11 +32,13 @@ Subcommand addTrain(CLI::App &App) {
   C.add_option("-o,--output", A->Output, "The model's file")->required();
   C.add_option("--from", A->From,
                "Refine this model, a file or `built-in`, with the data");
+  C.add_option("--profiles", A->Profiles,
+               "Take the features from this folder's PROGRAM.json profiles");
   C.add_option("--save-data", A->SavedData,
                "Also keep the labels and the PTX in this folder");
   return {&C, [A]() -> Error {
             SDC_TRY(Data, Dataset::load(A->Inputs));
-            const LabelledPrograms Programs = Data.programs();
+            SDC_TRY(Programs, Data.programs(A->Profiles));
             const std::vector<Example> Examples = pool(Programs);
             SDC_TRY(Trained, fitModel(A->From, Examples));
             SDC_TRY(Text, Trained.serialize());
@@ -62,7 +64,7 @@ Subcommand addTrain(CLI::App &App) {
 Subcommand addEval(CLI::App &App) {
   struct Arguments {
     std::vector<std::string> Inputs, Unseen;
-    std::string Output;
+    std::string Output, Profiles;
   };
   auto A = std::make_shared<Arguments>();
   CLI::App &C = *App.add_subcommand(
@@ -70,11 +72,17 @@ Subcommand addEval(CLI::App &App) {
   C.add_option("data", A->Inputs, DataHelp)->required();
   C.add_option("--test", A->Unseen,
                "Train on all the data, and score these instead");
+  C.add_option("--profiles", A->Profiles,
+               "Score with this folder's PROGRAM.json profiles");
   C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
   return {&C, [A]() -> Error {
             SDC_TRY(Data, Dataset::load(A->Inputs));
             SDC_TRY(Unseen, Dataset::load(A->Unseen));
-            SDC_TRY(Result, evaluate(Data.programs(), Unseen.programs()));
+            const bool LeavesOut = A->Unseen.empty();
+            SDC_TRY(Training, Data.programs());
+            SDC_TRY(Scored, (LeavesOut ? Data : Unseen).programs(A->Profiles));
+            SDC_TRY(Result, LeavesOut ? crossValidate(Training, Scored)
+                                      : evaluate(Training, Scored));
             outs() << formatEvaluation(Result);
             return A->Output.empty()
                        ? Error::success()
