@@ -11,7 +11,7 @@ namespace sdc {
 /// Unless a coverage or a budget is given, a function's set has the least
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed.
-static constexpr double SdcAversion = 4.5, SevereAversion = 3,
+static constexpr double SdcAversion = 4.5, SevereAversion = 3.3,
                         MostMissed = 0.18;
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
