@@ -119,8 +119,8 @@ const Bits *Trace::reloadOf(unsigned Store) const {
 }
 
 /// That the output differs if a thread leaves out Way, or takes it as an extra.
-/// Nobody reads what an extra thread puts into shared memory.
-float Trace::effectOf(const Detour &Way, bool IsExtra) const {
+/// Nobody reads what a thread beyond a bound puts into shared memory.
+float Trace::effectOf(const Detour &Way, bool IsBeyond) const {
   float Most = 0;
   for (const auto [Index, Chance] : Way.Effects) {
     float Its = 1;
@@ -128,7 +128,7 @@ float Trace::effectOf(const Detour &Way, bool IsExtra) const {
       Its = std::min(1.1F * replaced(Index).Output, 1.0F);
     else if (const Bits *Again = reloadOf(Index))
       Its = std::max(Again->mean(16, 24).silent(), Again->mean(3, 6).silent()) *
-            (IsExtra && !Way.Loops ? 0.05F : 1);
+            (IsBeyond && !Way.Loops ? 0.05F : 1);
     Most = std::max(Most, Chance * Its);
   }
   return Most;
@@ -147,8 +147,8 @@ Bits Trace::throughBranch(unsigned From, unsigned User) const {
   Bits Result = Bits::build(PredicateEntries, [&](int WasTrue) {
     const Detour &Left = Both[!WasTrue], &Entered = Both[WasTrue];
     const float Symptom = Entered.IsFatal ? 1 : Entered.Accesses * 0.1F,
-                Extra =
-                    effectOf(Entered, true) * (PicksFirstLane ? 0.05F : 0.75F);
+                Extra = effectOf(Entered, !Test.testsEquality()) *
+                        (PicksFirstLane ? 0.05F : 0.75F);
     return Chances{0, Symptom,
                    (1 - Symptom) * std::max(effectOf(Left, false), Extra),
                    static_cast<float>(Left.First <= Left.Last)};

@@ -96,7 +96,7 @@ struct Trace : Facts {
 private:
   Chances replaced(unsigned Index) const;
   const Bits *reloadOf(unsigned Store) const;
-  float effectOf(const Detour &Way, bool IsExtra) const;
+  float effectOf(const Detour &Way, bool IsBeyond) const;
   float placesMoved(unsigned From, unsigned User) const;
   float chanceToWin(unsigned From, unsigned User) const;
   Bits throughBranch(unsigned From, unsigned User) const;

@@ -91,11 +91,21 @@ private:
   };
 
   /// Faults hit N's machine code, which may compute more or less than Value.
-  static Chances inMachineCode(const Dataflow::Node &N, const Bits &Value) {
+  Chances inMachineCode(const Dataflow::Node &N, const Bits &Value) const {
     if (Value.width() == PredicateEntries)
       return Value.at(0).mixed(Value.at(1), N.Holds);
     if (!N.Op)
       return Value.mean();
+    // With its result unused, an atomic has only the move of its constant.
+    if (N.named("atom") && N.Users.empty() &&
+        Flow.constantOperand(N, 2).value_or(0) != 0)
+      return {1};
+    // Integers are divided by way of a reciprocal. Half of its flips are
+    // corrected, and most others leave a remainder far out of range.
+    if (N.is(OpClass::Divide) && !N.Op->IsFloat)
+      return Value.mean().mixed(Value.mean(Value.width() / 2, Value.width()),
+                                0.8F * N.named("rem")) *
+             0.5F;
     // Widening makes only the upper word.
     if (N.named("cvt") && !N.Op->IsFloat && Value.width() == 64)
       return Value.mean(32, 64);

@@ -202,7 +202,7 @@ Expected<Model> Model::train(ArrayRef<Example> Examples,
     E.Outcomes.Sdcs = 50 + 99 * Percent;
   }
   SDC_CHECK(Result.boost(Traced, {6, "7", "1", "0"}));
-  SDC_CHECK(Result.boost(Examples, {40, "3", "0.1", "30", 0.01F}));
+  SDC_CHECK(Result.boost(Examples, {40, "3", "0.1", "300", 0.01F}));
   return Result;
 }
 
