@@ -146,10 +146,13 @@ private:
       return is_contained(Unlikely, Relation) ? Chance : 1 - Chance;
     };
     // Mathematical functions branch off for infinities and extreme arguments.
-    if (Op.IsFloat && (is_contained({".eq", ".ne", ".na", ".nu"}, Relation) ||
-                       (Bound && std::abs(*Bound) > 0x1p15)))
-      return Bound < -0x1p15 ? Rarely({".eq", ".na", ".lt", ".le"}, 0.01)
-                             : Rarely({".eq", ".na", ".gt", ".ge"}, 0.01);
+    // The upper word of a double, read as a float, is extreme from about 3.
+    const double Size = Bound.value_or(0);
+    if (Op.IsFloat && (Size < -3 || (Size > 0 && Size < 0x1p-15)))
+      return Rarely({".eq", ".lt", ".le"}, 0.01);
+    if (Op.IsFloat &&
+        (Size > 3 || is_contained({".eq", ".ne", ".na", ".nu"}, Relation)))
+      return Rarely({".eq", ".na", ".gt", ".ge"}, 0.01);
     const auto Otherwise = Test.testsEquality()
                                ? std::optional(Rarely({".eq"}, 0.15))
                                : std::nullopt;
@@ -159,6 +162,8 @@ private:
     if (*Bound > 0x1p29)
       return Rarely({".eq", ".gt", ".ge"}, 0.01);
     const Node *Tested = producer(Flow.Nodes[Test.Inputs[0].Node].I);
+    if (*Bound >= 0xfffff && Tested->Op && Tested->Op->IsFloat)
+      return Rarely({".eq", ".lt", ".le"}, 0.01);
     if (const auto Mask = literalOf(Tested);
         Mask && Tested->named("and") && Test.testsEquality())
       return Rarely({".eq"}, *Mask < 15 ? 0.5 : 1.0 / 16);
@@ -263,6 +268,11 @@ static std::optional<double> impliedChance(const Dataflow &Flow,
     const Node &User = Flow.Nodes[Use.Node];
     if (User.isBranch())
       return User.Holds;
+    // An infinity or a NaN is the answer for a special case.
+    for (const unsigned Operand : {1, 2})
+      if (User.named("selp") &&
+          !std::isfinite(Flow.constantOperand(User, Operand).value_or(0)))
+        return Operand == 1 ? 0.01 : 0.99;
     if (User.named("not"))
       return 1 - User.Holds;
     if (User.named("and") && Use.Role == ptx::Role::Value)

@@ -10,6 +10,8 @@ using sdc::ptx::OpClass;
 namespace sdc {
 
 static constexpr float Zero = -40;
+/// A value that is chosen less often than this is for a special case.
+static constexpr double Seldom = 0.02;
 
 bool isZero(float Magnitude) { return Magnitude < Zero + 2; }
 
@@ -48,6 +50,19 @@ static float magnitudeOfSum(float A, float B, float Terms = 1) {
   return std::log2(std::exp2(Power * A) + Terms * std::exp2(Power * B)) / Power;
 }
 
+/// Whether a multiply-add takes away a whole multiple of a constant, as `sin`
+/// does.
+static bool reducesArgument(const Dataflow &Flow, const Dataflow::Node &N) {
+  auto Count = Flow.producerOfOperand(N, 1);
+  double Step = Flow.constantOperand(N, 2).value_or(0);
+  if (Count && Flow.Nodes[*Count].named("neg")) {
+    Count = Flow.producerOfOperand(Flow.Nodes[*Count], 1);
+    Step = -Step;
+  }
+  return N.Op->IsFloat && Step < 0 && Count &&
+         Flow.Nodes[*Count].is(OpClass::Convert) && !Flow.constantOperand(N, 3);
+}
+
 static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
                             ArrayRef<float> Known) {
   const bool IsFloat = holdsFloat(Flow, N);
@@ -60,22 +75,24 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
   switch (N.Op->Class) {
   case OpClass::Move:
   case OpClass::Exchange:
-    return IsFloat && !N.Op->IsFloat && N.is(OpClass::Move)
-               ? std::min(Of(1), 0.0F)
-               : Of(1);
+    if (!IsFloat || N.Op->IsFloat || !N.is(OpClass::Move))
+      return Of(1);
+    // The lower of a double's two words says nothing of its size.
+    return N.Inputs.size() > 1 ? 0 : std::min(Of(1), 0.0F);
   case OpClass::Convert:
     return IsFloat || Of(1) > 2 ? Of(1) : 4;
   case OpClass::Add:
     // Mathematical functions round by adding a huge number and taking it away.
     if (IsFloat && Flow.constantOperand(N, 2) && Of(2) > 20 &&
-        std::abs(Of(1) - Of(2)) < 1.5)
+        std::abs(Of(1) - std::min(Of(2), -Zero)) < 1.5)
       return 1;
     return N.Op->Syntax.Operands.size() == 2 ? Of(1)
                                              : magnitudeOfSum(Of(1), Of(2));
   case OpClass::Multiply:
     return Of(1) + Of(2);
   case OpClass::MultiplyAdd:
-    return magnitudeOfSum(Of(1) + Of(2), Of(3));
+    return reducesArgument(Flow, N) ? Of(3)
+                                    : magnitudeOfSum(Of(1) + Of(2), Of(3));
   case OpClass::Divide:
     return N.Op->named("rem")   ? Of(2)
            : N.Op->named("rcp") ? -Of(1)
@@ -88,8 +105,13 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
     return Of(1) + (N.Op->named("shl") ? Shift() : -Shift());
   case OpClass::Logic:
     return N.Op->named("and") ? std::min(Of(1), Of(2)) : std::max(Of(1), Of(2));
-  case OpClass::MinMax:
   case OpClass::Select:
+    if (const auto Test = Flow.producerOfOperand(N, 3); Test && IsFloat)
+      if (const double First = Flow.Nodes[*Test].Holds;
+          First < Seldom || 1 - First < Seldom)
+        return Of(First < Seldom ? 2 : 1);
+    [[fallthrough]];
+  case OpClass::MinMax:
     // A literal is often the answer for a special case.
     return Flow.constantOperand(N, 1)   ? Of(2)
            : Flow.constantOperand(N, 2) ? Of(1)
@@ -109,9 +131,16 @@ static bool isPolynomialArgument(const Dataflow &Flow,
   return !N.is(OpClass::Divide) && !N.IsConstant &&
          count_if(N.Users, [&](Dataflow::Edge User) {
            const Dataflow::Node &By = Flow.Nodes[User.Node];
-           return By.named("fma") && Flow.constantOperand(By, 3) &&
-                  Flow.producerOfOperand(By, 1) !=
-                      Flow.producerOfOperand(By, 2);
+           if (!By.named("fma"))
+             return false;
+           const auto SoFar = Flow.producerOfOperand(By, 1),
+                      Argument = Flow.producerOfOperand(By, 2);
+           // Coefficients from a table show only by Horner's scheme.
+           const bool Repeats =
+               SoFar && Flow.Nodes[*SoFar].named("fma") && Argument &&
+               &Flow.Nodes[*Argument] == &N &&
+               Flow.producerOfOperand(Flow.Nodes[*SoFar], 2) == Argument;
+           return Repeats || (Flow.constantOperand(By, 3) && SoFar != Argument);
          }) >= 3;
 }
 
@@ -135,7 +164,13 @@ std::vector<float> magnitudesOf(const Dataflow &Flow) {
         const bool Grows =
             Input.Node > Index && !measured(*From.I, Measure::Magnitude) &&
             (From.is(OpClass::Add) || From.is(OpClass::MultiplyAdd));
-        Size = std::max(Size, Sizes[Input.Node] + (Grows ? 1 : 0));
+        const bool IsFloat = holdsFloat(Flow, N);
+        if (IsFloat && From.LoopDepth >= N.LoopDepth &&
+            From.Executions < Seldom * N.Executions)
+          continue;
+        Size = std::max(Size, IsFloat && !holdsFloat(Flow, From)
+                                  ? 0
+                                  : Sizes[Input.Node] + (Grows ? 1 : 0));
       }
       Sizes[Index] = holdsFloat(Flow, N) ? std::clamp(Size, Zero, -Zero)
                                          : std::clamp(Size, 0.0F, 14.0F);
