@@ -105,6 +105,15 @@ static bool isConstant(const Dataflow &Flow, const Dataflow::Node &N) {
              });
 }
 
+static bool joinsFloat(const Dataflow &Flow, const Dataflow::Node &N) {
+  return N.isPhi() && N.resultBits() > 1 &&
+         any_of(N.Inputs, [&](Dataflow::Edge Input) {
+           const Dataflow::Node &From = Flow.Nodes[Input.Node];
+           return From.Op && From.Op->IsFloat &&
+                  !From.is(ptx::OpClass::Convert);
+         });
+}
+
 Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
   const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
   Dataflow Flow;
@@ -135,6 +144,7 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
       Flow.Nodes[*From].Users.push_back({static_cast<unsigned>(Index), Role});
     }
     N.IsConstant = isConstant(Flow, N);
+    N.JoinsFloat = joinsFloat(Flow, N);
   }
   estimateFrequencies(F, Loops, Flow);
   return Flow;

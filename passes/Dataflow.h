@@ -26,6 +26,8 @@ struct Dataflow {
     double Executions = 1;
     /// Known at compile or link time.
     bool IsConstant = false;
+    /// A phi with an input from floating-point arithmetic.
+    bool JoinsFloat = false;
     /// A branch that can leave its loop.
     bool EndsLoop = false;
     /// For a branch: how often its rarest successor runs for each run of its

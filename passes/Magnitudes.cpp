@@ -18,11 +18,7 @@ bool isZero(float Magnitude) { return Magnitude < Zero + 2; }
 bool holdsFloat(const Dataflow &Flow, const Dataflow::Node &N, unsigned Hops) {
   if (N.Op && N.Op->IsFloat)
     return N.resultBits() > 1;
-  if (N.isPhi() && N.resultBits() > 1 &&
-      any_of(N.Inputs, [&](Dataflow::Edge Input) {
-        const Dataflow::Node &From = Flow.Nodes[Input.Node];
-        return From.Op && From.Op->IsFloat && !From.is(OpClass::Convert);
-      }))
+  if (N.JoinsFloat)
     return true;
   const bool Untyped = N.isPhi() || N.is(OpClass::Move) ||
                        N.is(OpClass::Load) || N.is(OpClass::Exchange);
