@@ -140,34 +140,42 @@ static bool isPolynomialArgument(const Dataflow &Flow,
          }) >= 3;
 }
 
+/// The largest of its inputs, leaving out those for special cases.
+static float magnitudeOfPhi(const Dataflow &Flow, unsigned Index,
+                            ArrayRef<float> Known) {
+  const Dataflow::Node &N = Flow.Nodes[Index];
+  const bool IsFloat = holdsFloat(Flow, N);
+  float Size = Zero;
+  for (const Dataflow::Edge &Input : N.Inputs) {
+    const Dataflow::Node &From = Flow.Nodes[Input.Node];
+    if (IsFloat && From.LoopDepth >= N.LoopDepth &&
+        From.Executions < Seldom * N.Executions)
+      continue;
+    const bool Grows = Input.Node > Index &&
+                       !measured(*From.I, Measure::Magnitude) &&
+                       (From.is(OpClass::Add) || From.is(OpClass::MultiplyAdd));
+    Size = std::max(Size, IsFloat && !holdsFloat(Flow, From)
+                              ? 0
+                              : Known[Input.Node] + (Grows ? 1 : 0));
+  }
+  return Size;
+}
+
 std::vector<float> magnitudesOf(const Dataflow &Flow) {
   std::vector<float> Sizes(Flow.Nodes.size(), Zero);
   // The second sweep knows what one round of a loop adds.
   for (int Sweep = 0; Sweep < 2; ++Sweep)
     for (const auto [Index, N] : enumerate(Flow.Nodes)) {
-      float Size = Zero;
       if (const auto Real = measured(*N.I, Measure::Magnitude)) {
         Sizes[Index] = std::clamp<float>(*Real, Zero, -Zero);
         continue;
       }
-      if (N.Op)
+      float Size = Zero;
+      if (N.isPhi())
+        Size = magnitudeOfPhi(Flow, Index, Sizes);
+      else if (N.Op)
         Size = std::min(guessMagnitude(Flow, N, Sizes),
                         isPolynomialArgument(Flow, N) ? -3 : INFINITY);
-      for (const Dataflow::Edge &Input : N.Inputs) {
-        if (!N.isPhi())
-          break;
-        const Dataflow::Node &From = Flow.Nodes[Input.Node];
-        const bool Grows =
-            Input.Node > Index && !measured(*From.I, Measure::Magnitude) &&
-            (From.is(OpClass::Add) || From.is(OpClass::MultiplyAdd));
-        const bool IsFloat = holdsFloat(Flow, N);
-        if (IsFloat && From.LoopDepth >= N.LoopDepth &&
-            From.Executions < Seldom * N.Executions)
-          continue;
-        Size = std::max(Size, IsFloat && !holdsFloat(Flow, From)
-                                  ? 0
-                                  : Sizes[Input.Node] + (Grows ? 1 : 0));
-      }
       Sizes[Index] = holdsFloat(Flow, N) ? std::clamp(Size, Zero, -Zero)
                                          : std::clamp(Size, 0.0F, 14.0F);
     }
