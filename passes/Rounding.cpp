@@ -6,6 +6,7 @@
 //   add.f32 d, t, c;          mul.rn.f32, add.rn.f32     where it was not
 #include "passes/Rounding.h"
 
+#include "passes/Redundancy.h"
 #include "ptx/Operation.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -45,11 +46,6 @@ static bool isSum(const ptx::Operation *Op) {
 /// So the plain build says little about them.
 static bool isHalfProduct(const ptx::Operation *Op) {
   return isUnrounded(Op) && Op->named("mul") && Op->Bits == 16;
-}
-
-/// ptxas looks through these for a product.
-static bool passesOn(const ptx::Operation *Op) {
-  return Op && (Op->named("mov") || (Op->named("neg") && Op->IsFloat));
 }
 
 namespace {
@@ -96,6 +92,11 @@ public:
   }
 
 private:
+  /// Of the original code.
+  const Redundancy &redundancy() {
+    return Redundant ? *Redundant : Redundant.emplace(F, Decode);
+  }
+
   Operand operandOf(const CallInst &Call, unsigned Position) {
     const ptx::Operation &Op = *Decode(&Call);
     const ptx::Tokens Words = Op.Syntax.Operands[Position];
@@ -141,13 +142,14 @@ private:
     });
   }
 
-  /// Who reads I, or a copy of it.
+  /// Who reads I, or a copy of it. ptxas drops dead code before it fuses.
   SmallVector<const Instruction *> readersOf(const Instruction &I) {
     SmallVector<const Instruction *> Readers, Copies{&I};
     while (!Copies.empty())
       for (const User *U : Copies.pop_back_val()->users())
-        (passesOn(Decode(U)) ? Copies : Readers)
-            .push_back(cast<Instruction>(U));
+        if (const auto *Reader = cast<Instruction>(U);
+            !redundancy().isDead(*Reader))
+          (passesOn(Decode(U)) ? Copies : Readers).push_back(Reader);
     return Readers;
   }
 
@@ -203,6 +205,21 @@ private:
     return Shared == 2 || (Shared == 1 && !HasCode);
   }
 
+  /// What ptxas merges with an equal instruction has no machine code, and so
+  /// looks fused. It may be the sum, or the product that it adds unfused. Halves
+  /// often lack code anyway, so for them any repeated product counts.
+  bool hiddenByMerging(const CallInst &Sum, ArrayRef<Product> Terms) {
+    if (!Plain || Terms.empty())
+      return false;
+    if (Decode(&Sum)->Bits == 16)
+      return any_of(Terms, [&](const Product &P) {
+        return redundancy().isRepeated(*P.Call);
+      });
+    const ptx::Translation *Code = codeOf(Sum);
+    const auto Vanishes = [&](const Product &P) { return vanishes(*P.Call); };
+    return !Code || (Code->Fuses && count_if(Terms, Vanishes) == 2);
+  }
+
   std::optional<Product> fusedProduct(const CallInst &Sum) {
     Result.Sums.push_back(ptx::siteOf(Sum)->Index);
     const ptx::Translation *Code = codeOf(Sum);
@@ -215,13 +232,15 @@ private:
     // vanishes only by being merged with an equal product.
     std::optional<Product> Found;
     for (const Product &P : Terms)
-      if (vanishes(*P.Call) &&
+      if (vanishes(*P.Call) && (Code || feedsOnlySums(*P.Call)) &&
           (!Found || (!feedsOnlySums(*Found->Call) && feedsOnlySums(*P.Call))))
         Found = P;
     const bool Guesses = Fuses && !Found && Terms.size() != 1;
     if (Fuses && !Found && !Terms.empty())
       Found = Terms.front();
-    if (Guesses || (Fuses && Adds) || hidesItsChoice(Terms))
+    if ((Guesses || (Fuses && Adds) || hidesItsChoice(Terms) ||
+         hiddenByMerging(Sum, Terms)) &&
+        !redundancy().isDead(Sum))
       Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
     return Adds && !Fuses ? std::nullopt : Found;
   }
@@ -303,6 +322,7 @@ private:
   Function &F;
   const ptx::MachineCode *Plain;
   ptx::Decoder Decode;
+  std::optional<Redundancy> Redundant;
   Pinned Result;
 };
 

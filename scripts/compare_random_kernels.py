@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import random_kernels as kernels
+import repeating_kernels
 
 BUILDS = ["none", "severe", "sdc", "full", "full --check=store --races=any"]
 KERNELS_PER_FILE = 25
@@ -34,14 +35,17 @@ def run(*command: str | Path) -> str:
 Built = tuple[list[bytes], set[str]]
 
 
-def build(seeds: range, folder: Path, arch: str) -> Built:
+def build(seeds: range, folder: Path, arch: str, repeating: bool) -> Built:
     """Gives nvcc's cubin and each build's, and the kernels that were warned of."""
     stem = folder / str(seeds.start)
     source, plain, hardened, cubin = (
         stem.with_suffix(suffix) for suffix in (".cu", ".ptx", ".hard.ptx", ".cubin")
     )
-    source.write_text(kernels.source(seeds))
-    run("nvcc", f"-arch={arch}", "-ptx", source, "-o", plain)
+    if repeating:
+        plain.write_text(repeating_kernels.source(seeds, arch))
+    else:
+        source.write_text(kernels.source(seeds))
+        run("nvcc", f"-arch={arch}", "-ptx", source, "-o", plain)
     cubins, warnings = [], ""
     for flags in [None, *BUILDS]:
         if flags:
@@ -52,12 +56,13 @@ def build(seeds: range, folder: Path, arch: str) -> Built:
     return cubins, set(re.findall(r"(k\d+): may round differently", warnings))
 
 
-def build_once(seeds: range, folder: Path, arch: str, kept: Path | None) -> Built:
-    if not kept:
-        return build(seeds, folder, arch)
-    path = kept / f"{arch}-{seeds.start}-{seeds.stop}.json.xz"
+def build_once(seeds: range, folder: Path, args: argparse.Namespace) -> Built:
+    if not args.keep:
+        return build(seeds, folder, args.arch, args.repeating)
+    kind = "repeating-" if args.repeating else ""
+    path = args.keep / f"{kind}{args.arch}-{seeds.start}-{seeds.stop}.json.xz"
     if not path.exists():
-        cubins, warned = build(seeds, folder, arch)
+        cubins, warned = build(seeds, folder, args.arch, args.repeating)
         text = json.dumps([[cubin.hex() for cubin in cubins], sorted(warned)])
         path.with_suffix(".part").write_bytes(lzma.compress(text.encode()))
         path.with_suffix(".part").rename(path)
@@ -112,6 +117,9 @@ def main() -> None:
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--no-run", action="store_true")
     parser.add_argument(
+        "--repeating", action="store_true", help="use PTX that repeats its arithmetic"
+    )
+    parser.add_argument(
         "--keep", type=Path, help="a folder for the builds; those in it are not remade"
     )
     args = parser.parse_args()
@@ -126,9 +134,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
-        built = list(
-            pool.map(lambda s: build_once(s, Path(folder), args.arch, args.keep), files)
-        )
+        built = list(pool.map(lambda s: build_once(s, Path(folder), args), files))
     warned = set[str]().union(*(names for _, names in built))
     print(f"{len(every)} kernels, {len(BUILDS)} builds each; {len(warned)} warned of")
     if args.no_run:
