@@ -206,8 +206,8 @@ private:
   }
 
   /// What ptxas merges with an equal instruction has no machine code, and so
-  /// looks fused. It may be the sum, or the product that it adds unfused. Halves
-  /// often lack code anyway, so for them any repeated product counts.
+  /// looks fused. It may be the sum, or the product that it adds unfused.
+  /// Halves often lack code anyway, so for them any repeated product counts.
   bool hiddenByMerging(const CallInst &Sum, ArrayRef<Product> Terms) {
     if (!Plain || Terms.empty())
       return false;
@@ -218,6 +218,15 @@ private:
     const ptx::Translation *Code = codeOf(Sum);
     const auto Vanishes = [&](const Product &P) { return vanishes(*P.Call); };
     return !Code || (Code->Fuses && count_if(Terms, Vanishes) == 2);
+  }
+
+  /// A half product that ptxas keeps for one sum may be fused in another.
+  bool keptYetFusible(const CallInst &Sum, ArrayRef<Product> Terms) {
+    return Plain && any_of(Terms, [&](const Product &P) {
+             return isHalfProduct(Decode(P.Call)) && feedsOnlySums(*P.Call) &&
+                    P.Call->getParent() == Sum.getParent() &&
+                    readersOf(*P.Call).size() > 1;
+           });
   }
 
   std::optional<Product> fusedProduct(const CallInst &Sum) {
@@ -239,7 +248,8 @@ private:
     if (Fuses && !Found && !Terms.empty())
       Found = Terms.front();
     if ((Guesses || (Fuses && Adds) || hidesItsChoice(Terms) ||
-         hiddenByMerging(Sum, Terms)) &&
+         hiddenByMerging(Sum, Terms) ||
+         (!Found && keptYetFusible(Sum, Terms))) &&
         !redundancy().isDead(Sum))
       Result.UncertainLines.push_back(ptx::siteOf(Sum)->Line);
     return Adds && !Fuses ? std::nullopt : Found;
