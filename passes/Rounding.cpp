@@ -211,13 +211,18 @@ private:
   bool hiddenByMerging(const CallInst &Sum, ArrayRef<Product> Terms) {
     if (!Plain || Terms.empty())
       return false;
-    if (Decode(&Sum)->Bits == 16)
-      return any_of(Terms, [&](const Product &P) {
-        return redundancy().isRepeated(*P.Call);
-      });
-    const ptx::Translation *Code = codeOf(Sum);
     const auto Vanishes = [&](const Product &P) { return vanishes(*P.Call); };
-    return !Code || (Code->Fuses && count_if(Terms, Vanishes) == 2);
+    const auto Repeats = [&](const Product &P) {
+      return redundancy().isRepeated(*P.Call);
+    };
+    if (Decode(&Sum)->Bits == 16)
+      return any_of(Terms, Repeats);
+    const ptx::Translation *Code = codeOf(Sum);
+    if (!Code)
+      return true;
+    return Code->Fuses && Terms.size() == 2 &&
+           (all_of(Terms, Vanishes) ||
+            any_of(make_filter_range(Terms, Vanishes), Repeats));
   }
 
   /// A half product that ptxas keeps for one sum may be fused in another.
