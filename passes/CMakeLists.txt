@@ -6,9 +6,9 @@ add_library(sdc_ir_passes OBJECT
 target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
 
 sdc_library(sdc_passes
-  SOURCES Accounting.cpp FeatureTable.cpp Footprints.cpp Harden.cpp Mark.cpp Occupancy.cpp Options.cpp PlainBuild.cpp
-          Plan.cpp Profile.cpp Reductions.cpp Redundancy.cpp Registers.cpp Report.cpp Rounding.cpp
-          Selection.cpp Strides.cpp Timing.cpp Work.cpp
+  SOURCES Accounting.cpp FeatureTable.cpp Footprints.cpp Fusions.cpp Harden.cpp Mark.cpp Occupancy.cpp
+          Options.cpp PlainBuild.cpp Plan.cpp Profile.cpp Reductions.cpp Redundancy.cpp Registers.cpp
+          Report.cpp Rounding.cpp Selection.cpp Strides.cpp Timing.cpp Work.cpp
   USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)
 
 add_library(SdcPasses MODULE Plugin.cpp)
