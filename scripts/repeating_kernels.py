@@ -1,6 +1,6 @@
 """Writes seeded PTX kernels that repeat their products and sums.
 
-nvcc removes such repeats before it writes PTX. Where another compiler leaves them,
+nvcc removes most such repeats before it writes PTX. Where a compiler leaves them,
 ptxas merges them, which hides what it fused. They launch as random_kernels.py's do.
 """
 
@@ -78,5 +78,7 @@ def kernel(seed: int) -> str:
 
 
 def source(seeds: range, arch: str) -> str:
-    head = f".version 9.0\n.target {arch}\n.address_size 64\n"
+    # CUDA 12.0 reads nothing after 8.0, which knows no GPU after sm_90.
+    version = "8.0" if int(arch.strip("sm_af")) <= 90 else "9.0"
+    head = f".version {version}\n.target {arch}\n.address_size 64\n"
     return head + "".join(map(kernel, seeds))
