@@ -1,23 +1,46 @@
 #include "support/Files.h"
 
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <filesystem>
+#include <unistd.h>
 
 using namespace llvm;
 
 namespace sdc {
 
 Expected<std::string> readFile(const Twine &Path) {
-  uint64_t Size = 0;
-  if (!sys::fs::file_size(Path, Size) && Size > MaxFileBytes)
+  const auto Unreadable = [&](std::error_code Code) {
+    return fail(Path + ": cannot read: " + Code.message());
+  };
+  const auto TooLarge = [&] {
     return fail(Path + ": larger than the limit of 1 GiB");
-  auto Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer)
-    return fail(Path + ": cannot read: " + Buffer.getError().message());
-  return (*Buffer)->getBuffer().str();
+  };
+  int File = -1;
+  if (const std::error_code Code = sys::fs::openFileForRead(Path, File))
+    return Unreadable(Code);
+  const scope_exit Close([&] { close(File); });
+  std::string Contents;
+  if (sys::fs::file_status Status; !sys::fs::status(File, Status)) {
+    if (Status.getSize() > MaxFileBytes)
+      return TooLarge();
+    Contents.reserve(Status.getSize());
+  }
+  // A pipe or a device tells no size, and may never end.
+  char Buffer[1 << 16];
+  while (const ssize_t Got =
+             sys::RetryAfterSignal(-1, read, File, &Buffer, sizeof Buffer)) {
+    if (Got < 0)
+      return Unreadable(errnoAsErrorCode());
+    if (Contents.size() + Got > MaxFileBytes)
+      return TooLarge();
+    Contents.append(Buffer, Got);
+  }
+  return Contents;
 }
 
 static std::error_code writeAll(raw_fd_ostream &Out, StringRef Contents) {
@@ -41,15 +64,26 @@ static std::error_code replaceFile(const std::string &Path,
   std::string Target = std::filesystem::canonical(Path, Missing);
   if (Missing)
     Target = Path;
-  auto Temporary = sys::fs::TempFile::create(Target + ".tmp-%%%%%%");
-  if (!Temporary)
-    return errorToErrorCode(Temporary.takeError());
-  raw_fd_ostream Out(Temporary->FD, /*shouldClose=*/false);
-  if (const std::error_code Code = writeAll(Out, Contents)) {
-    consumeError(Temporary->discard());
+  // LLVM's TempFile would take each % in the folder's name for a placeholder,
+  // and install signal handlers.
+  SmallString<32> Name;
+  sys::fs::createUniquePath(".sdcopt-%%%%%%%%%%%%%%%%", Name, false);
+  const std::string Temporary =
+      std::filesystem::path(Target).replace_filename(Name.c_str());
+  std::error_code Code;
+  raw_fd_ostream Out(Temporary, Code, sys::fs::CD_CreateNew);
+  if (Code)
     return Code;
-  }
-  return errorToErrorCode(Temporary->keep(Target));
+  Out << Contents;
+  // A network file system may report a full disk only now.
+  Out.close();
+  Code = Out.error();
+  Out.clear_error();
+  if (!Code)
+    Code = sys::fs::rename(Temporary, Target);
+  if (Code)
+    unlink(Temporary.c_str());
+  return Code;
 }
 
 Error writeFile(const Twine &Path, StringRef Contents) {
@@ -70,6 +104,24 @@ Error appendToFile(const Twine &Path, StringRef Contents) {
   return Error::success();
 }
 
+Error refuseOverwrite(ArrayRef<std::string> Outputs,
+                      ArrayRef<std::string> Inputs) {
+  for (const std::string &Output : Outputs) {
+    // "new/../a" names "a" as soon as its folder has been made.
+    std::error_code Ignored;
+    const std::string Target =
+        std::filesystem::weakly_canonical(Output, Ignored);
+    if (Output == "-" || !sys::fs::is_regular_file(Target))
+      continue;
+    for (const std::string &Input : Inputs)
+      if (Input != "-" && sys::fs::equivalent(Input, Target))
+        return fail(Output + ": is an input" +
+                    (Input == Output ? "" : ", as " + Input) +
+                    "; choose another output");
+  }
+  return Error::success();
+}
+
 Error makeFolder(const Twine &Path) {
   std::error_code Code;
   std::filesystem::create_directories(Path.str(), Code);
@@ -82,11 +134,13 @@ std::string executablePath() { return sys::fs::getMainExecutable("", nullptr); }
 
 Expected<ScratchFolder> ScratchFolder::create() {
   SmallString<128> Path;
-  if (const std::error_code Code =
-          sys::fs::createUniqueDirectory("sdcopt", Path))
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Path);
+  // LLVM's createUniqueDirectory would replace each % in TMPDIR.
+  std::string Folder = (Path + "/sdcopt-XXXXXX").str();
+  if (!mkdtemp(Folder.data()))
     return fail("cannot create a temporary folder (check TMPDIR): " +
-                Code.message());
-  return ScratchFolder(std::filesystem::absolute(Path.c_str()).string());
+                errnoAsErrorCode().message());
+  return ScratchFolder(std::filesystem::absolute(Folder).string());
 }
 
 ScratchFolder::~ScratchFolder() {

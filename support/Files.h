@@ -4,6 +4,8 @@
 
 #include "support/Error.h"
 
+#include "llvm/ADT/ArrayRef.h"
+
 #include <string>
 #include <utility>
 
@@ -19,6 +21,11 @@ llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Contents);
 
 /// If the process is killed meanwhile, only the start of Contents may arrive.
 llvm::Error appendToFile(const llvm::Twine &Path, llvm::StringRef Contents);
+
+/// Fails if an output is one of the inputs, through whatever links and by
+/// whatever spelling. Empty names, "-" and all but regular files are ignored.
+llvm::Error refuseOverwrite(llvm::ArrayRef<std::string> Outputs,
+                            llvm::ArrayRef<std::string> Inputs);
 
 llvm::Error makeFolder(const llvm::Twine &Path);
 
