@@ -13,7 +13,6 @@ dependencies:
   - libxgboost >=1.7 cpu*
   - nlohmann_json
   - cli11
-  - libboost-devel
   # Any toolkit from 12 on will do; this one runs on drivers for 12 and for 13.
   - cuda-version 12.9.*
   - cuda-nvcc

@@ -6,7 +6,6 @@ if(NOT "NVPTX" IN_LIST LLVM_TARGETS_TO_BUILD)
 endif()
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
-find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CUDAToolkit 12 REQUIRED)
 find_package(Threads REQUIRED)
 

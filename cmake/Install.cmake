@@ -32,7 +32,7 @@ install(DIRECTORY docs/ DESTINATION share/doc/sdcopt)
 install(FILES LICENSE DESTINATION share/doc/sdcopt)
 # The terms of what is linked in or copied, where Debian keeps them.
 foreach(Package llvm-22-dev libxgboost0 libdmlc0 libzstd1 libgomp1 nlohmann-json3-dev
-                libcli11-dev libboost-dev)
+                libcli11-dev)
   file(REAL_PATH /usr/share/doc/${Package}/copyright Terms)
   install(FILES ${Terms} DESTINATION share/doc/sdcopt/licences RENAME ${Package} OPTIONAL)
 endforeach()
