@@ -1,5 +1,6 @@
 sdc_library(sdc_patcher
-  SOURCES Effects.cpp Encoding.cpp Guards.cpp Listing.cpp Surgery.cpp Trampolines.cpp
+  SOURCES sass/CubinEditor.cpp sass/Effects.cpp sass/InstructionSet.cpp sass/Listing.cpp
+          sass/sm90/Encoding.cpp sass/sm90/Guards.cpp sass/sm90/Trampolines.cpp
   USES sdc_cubin)
 
 sdc_library(sdc_results

@@ -1,7 +1,7 @@
 #include "injector/Profiling.h"
 
+#include "injector/Fingerprint.h"
 #include "injector/Launcher.h"
-#include "injector/Listing.h"
 #include "passes/FeatureTable.h"
 #include "runtime/Mailbox.h"
 
@@ -101,7 +101,7 @@ runProfiled(const std::vector<std::string> &Command,
   Profile Result{Command};
   for (const PtxModule &Module : Work.PtxModules)
     SDC_CHECK(addModule(Module.Original, Command.front() + " (its PTX)",
-                        ByModule[sass::fingerprint(Module.Original)], Result));
+                        ByModule[fingerprint(Module.Original)], Result));
   return Result;
 }
 

@@ -1,6 +1,6 @@
 #include "measure/Dataset.h"
 
-#include "injector/Listing.h"
+#include "injector/Fingerprint.h"
 #include "injector/Results.h"
 #include "passes/FeatureTable.h"
 #include "runtime/Mailbox.h"
@@ -41,7 +41,7 @@ Expected<Dataset::Module &> Dataset::moduleFor(const std::string &Program,
   std::string Name = Program;
   std::replace_if(
       Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '_');
-  Module &M = Modules[Name + "-" + sass::fingerprint(Ptx).substr(0, 8)];
+  Module &M = Modules[Name + "-" + fingerprint(Ptx).substr(0, 8)];
   if (!M.Ptx.empty())
     return M;
   SDC_TRY(Features, featuresByLine(Ptx, PtxPath));

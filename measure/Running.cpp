@@ -78,18 +78,20 @@ Error timeBuilds(ProgramResult &Program, unsigned Rounds, const Gpu *Metered) {
   using Pass = std::pair<double, std::map<std::string, double>>;
   std::vector<std::vector<Pass>> Passes(Running.size());
   for (unsigned Round = 0; Round < Rounds; ++Round)
-    for (const auto [Build, One, Its] : zip(Program.Builds, Running, Passes)) {
+    for (const auto [Build, One, OfBuild] :
+         zip(Program.Builds, Running, Passes)) {
       One.writeLine("");
       SDC_TRY(Timed, readJson(One.readLine().value_or(""), Build.Executable,
                               [](const Json &J) -> Expected<Pass> {
                                 return Pass{J.at("milliseconds"),
                                             J.at("kernels")};
                               }));
-      Its.push_back(Timed);
+      OfBuild.push_back(Timed);
     }
-  for (const auto [Build, Its] : zip(Program.Builds, Passes)) {
-    sort(Its);
-    std::tie(Build.Milliseconds, Build.KernelMilliseconds) = Its[Rounds / 2];
+  for (const auto [Build, OfBuild] : zip(Program.Builds, Passes)) {
+    sort(OfBuild);
+    std::tie(Build.Milliseconds, Build.KernelMilliseconds) =
+        OfBuild[Rounds / 2];
   }
   for (const auto [Build, One] : zip(Program.Builds, Running))
     if (Metered)

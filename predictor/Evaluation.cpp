@@ -58,8 +58,8 @@ static Expected<Learnt> learn(ArrayRef<Example> Examples) {
   Learnt Result{Whole};
   for (size_t Group = 0; Group < FeatureGroupNames.size(); ++Group) {
     std::vector<Feature> Kept;
-    for (const auto [Index, Its] : enumerate(FeatureGroups))
-      if (static_cast<size_t>(Its) != Group)
+    for (const auto [Index, OfFeature] : enumerate(FeatureGroups))
+      if (static_cast<size_t>(OfFeature) != Group)
         Kept.push_back(static_cast<Feature>(Index));
     SDC_TRY(Partial, Model::train(Examples, Kept));
     Result.WithoutGroup.push_back(Partial);

@@ -145,11 +145,11 @@ static Markup listLines(const std::map<size_t, Group> &Lines,
       Listing.add({utostr(Line), "", "", Quote(Line), ""});
       continue;
     }
-    const Group &Its = Found->second;
-    Listing.add({utostr(Line), percent(All.shareOf(Its.Risk)),
-                 outOf(Its.Protected, Its.Instructions), Quote(Line),
-                 reasonsOf(Its.LeftOut)},
-                {shade(Its.Risk, Highest)});
+    const Group &OnLine = Found->second;
+    Listing.add({utostr(Line), percent(All.shareOf(OnLine.Risk)),
+                 outOf(OnLine.Protected, OnLine.Instructions), Quote(Line),
+                 reasonsOf(OnLine.LeftOut)},
+                {shade(OnLine.Risk, Highest)});
   }
   return Listing.markup("listing");
 }

@@ -107,15 +107,16 @@ static Markup describePlaces(ArrayRef<const LogRecord *> Records) {
   for (const LogRecord *R : Records) {
     if (!R->IsDetection)
       continue;
-    Place &Its = ByPlace[{R->Kernel,
-                          R->Source + (R->Line ? ":" + utostr(*R->Line) : "")}];
-    ++Its.Reports;
-    Its.Gpus.emplace(R->Host, gpuOf(*R));
+    Place &Failures = ByPlace[{
+        R->Kernel, R->Source + (R->Line ? ":" + utostr(*R->Line) : "")}];
+    ++Failures.Reports;
+    Failures.Gpus.emplace(R->Host, gpuOf(*R));
   }
   Table Places({"Kernel", "Source", ">Reports", ">GPUs"});
-  for (const auto &[Where, Its] : ByPlace)
+  for (const auto &[Where, Failures] : ByPlace)
     Places.add({Where.first.empty() ? "unknown" : tag("code", Where.first),
-                Where.second, whole(Its.Reports), whole(Its.Gpus.size())});
+                Where.second, whole(Failures.Reports),
+                whole(Failures.Gpus.size())});
   return ByPlace.empty() ? Markup() : Places.markup();
 }
 

@@ -34,8 +34,9 @@ static double figureAt(const Json &J, const char *Key) {
 }
 
 static Coverage coverageAt(const Json &J, const char *Key) {
-  const Json &Its = J.at(Key);
-  return {figureAt(Its, "value"), figureAt(Its, "low"), figureAt(Its, "high")};
+  const Json &Interval = J.at(Key);
+  return {figureAt(Interval, "value"), figureAt(Interval, "low"),
+          figureAt(Interval, "high")};
 }
 
 template <typename T>

@@ -8,8 +8,8 @@ add_custom_command(OUTPUT ${Judge}
   VERBATIM)
 
 add_library(sdc_agent MODULE
-  Callbacks.cpp Guardian.cpp Launches.cpp PtxTarget.cpp Replayer.cpp Rig.cpp
-  SassTarget.cpp Target.cpp Worker.cpp)
+  Callbacks.cpp Launches.cpp PtxTarget.cpp ReplayWorker.cpp SassTarget.cpp Target.cpp
+  TrialRunner.cpp WholeProgramWorker.cpp Worker.cpp)
 sdc_embed(sdc_agent ${Judge} Judge)
 target_include_directories(sdc_agent SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
 target_link_libraries(sdc_agent PRIVATE

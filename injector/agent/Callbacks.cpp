@@ -22,8 +22,8 @@ namespace {
 struct Agent {
   explicit Agent(const Job &Work)
       : Types(Work.Known.Asked.OutputTypes),
-        Hands((Work.Guarded.IsWanted ? makeGuardian : makeReplayer)(Work,
-                                                                    Watched)) {}
+        JobWorker((Work.Guarded.IsWanted ? makeWholeProgramWorker
+                                         : makeReplayWorker)(Work, Watched)) {}
 
   void add(CUcontext Context, uint64_t Address, uint64_t Size,
            bool IsOnHost = false) {
@@ -38,7 +38,7 @@ struct Agent {
   std::vector<ElementType> Types;
   size_t Allocated = 0;
   Program Watched;
-  std::unique_ptr<Worker> Hands;
+  std::unique_ptr<Worker> JobWorker;
 };
 
 /// The driver calls that the agent makes are not the program's.
@@ -118,7 +118,7 @@ void onResource(Agent &A, CUpti_CallbackId Id, const CUpti_ResourceData &Data) {
       return Entry.second.Context == Data.context;
     });
     A.Watched.Textures.clear();
-    A.Hands->onContextDestroyed(Data.context);
+    A.JobWorker->onContextDestroyed(Data.context);
   }
 }
 
@@ -135,12 +135,12 @@ void CUPTIAPI onEvent(void *Self, CUpti_CallbackDomain Domain,
   const auto &Data = *static_cast<const CUpti_CallbackData *>(Details);
   if (Data.callbackSite == CUPTI_API_ENTER) {
     if (const std::optional<Launch> Call = decodeLaunch(Id, Data))
-      if (const std::optional<Launch> Other = A.Hands->onLaunch(*Call)) {
+      if (const std::optional<Launch> Other = A.JobWorker->onLaunch(*Call)) {
         replaceLaunch(Id, Data, *Other);
         Replaced = true;
       }
   } else if (std::exchange(Replaced, false)) {
-    A.Hands->onReplaced(Data.context);
+    A.JobWorker->onReplaced(Data.context);
   } else if (Data.functionReturnValue &&
              *static_cast<CUresult *>(Data.functionReturnValue) ==
                  CUDA_SUCCESS) {
@@ -181,7 +181,7 @@ Error start(const char *JobPath) {
   // Never destroyed: callbacks go on arriving while the program exits.
   auto *A = new Agent(Work);
   if (Error Failure = subscribe(*A, Work.Cupti))
-    A->Hands->stop(std::move(Failure));
+    A->JobWorker->stop(std::move(Failure));
   return Error::success();
 }
 

@@ -39,17 +39,18 @@ __device__ void judgeChunk(const JudgeArguments &A, const Chunk &C,
   auto *Live = reinterpret_cast<Word *>(C.Live);
   const auto *Before = reinterpret_cast<const Word *>(C.Before);
   const auto *Golden = reinterpret_cast<const Word *>(C.Golden);
-  const Scale Its = A.Scales[C.Allocation];
+  const Scale OfAllocation = A.Scales[C.Allocation];
   double Largest = -1;
   for (unsigned I = threadIdx.x; I < C.Bytes / sizeof(Word); I += blockDim.x) {
     const Word Got = Live[I], Want = Golden[I], Old = Before[I];
     if (Got != Old)
       Live[I] = Old;
     if (Got != Want)
-      Largest = fmax(Largest, IsFloat ? errorOf(Got, Want, Its.RootMeanSquare)
-                                      : INFINITY);
+      Largest = fmax(Largest,
+                     IsFloat ? errorOf(Got, Want, OfAllocation.RootMeanSquare)
+                             : INFINITY);
   }
-  if (Largest <= Its.Noise)
+  if (Largest <= OfAllocation.Noise)
     return;
   Judgement &Result = A.Judgements[A.Trial];
   Result.Differs = 1;

@@ -2,11 +2,13 @@
 #ifndef SDCOPT_INJECTOR_AGENT_PROGRAM_H
 #define SDCOPT_INJECTOR_AGENT_PROGRAM_H
 
-#include "injector/Guards.h"
+#include "injector/Control.h"
+#include "injector/PatchRequest.h"
 #include "injector/agent/Cuda.h"
 
 #include <array>
 #include <deque>
+#include <map>
 #include <set>
 
 namespace sdc::agent {

@@ -1,4 +1,5 @@
 // A kernel whose faults were planted in its PTX before the program started.
+#include "injector/Fingerprint.h"
 #include "injector/agent/Target.h"
 #include "support/Files.h"
 
@@ -12,7 +13,7 @@ public:
   explicit PtxTarget(const PtxModule &Module) : Module(Module) {}
 
   Error open(const Launch &Call) {
-    Fingerprint = sass::fingerprint(Module.Original);
+    Fingerprint = fingerprint(Module.Original);
     Ptx = Module.Original;
     HasAtomics = Module.HasAtomics;
     Constants = Module.Constants;

@@ -1,6 +1,8 @@
 // A kernel whose faults are patched into its machine code.
-#include "injector/Surgery.h"
+#include "injector/Fingerprint.h"
 #include "injector/agent/Target.h"
+#include "injector/sass/CubinEditor.h"
+#include "injector/sass/Effects.h"
 
 using namespace llvm;
 
@@ -13,7 +15,8 @@ public:
 
   Error open(const Launch &Call, const Job &Work) {
     Kernel = Binary.function(Call.Kernel);
-    SDC_CHECK(checkArchitecture(Binary));
+    SDC_TRY(Found, sass::instructionSetOf(Binary));
+    Encoding = std::move(Found);
     SDC_TRY(Code,
             sass::disassemble(Binary, *Kernel, Work.Nvdisasm, Work.Scratch));
     Instructions = std::move(Code);
@@ -21,7 +24,7 @@ public:
     MakesCalls = any_of(Instructions, [](const sass::Instruction &I) {
       return I.Name == "CALL";
     });
-    Fingerprint = sass::fingerprint(Binary.Image);
+    Fingerprint = fingerprint(Binary.Image);
     Ptx = ptx::embeddedPtx(Binary);
     StringRef(Ptx).split(PtxText, '\n');
     PtxLines = linesOf(ptx::PtxLineTable);
@@ -69,8 +72,9 @@ private:
       return Error::success();
     PatchRequest Sampled = Request;
     Sampled.Spared = Spared;
-    SDC_TRY(Code, addTrampolines(Binary, *Kernel, Instructions, Sampled));
-    SDC_CHECK(loadImage(rebuildCubin(Binary, *Kernel, Code, Variables)));
+    SDC_TRY(Code,
+            Encoding->addTrampolines(Binary, *Kernel, Instructions, Sampled));
+    SDC_CHECK(loadImage(sass::rebuildCubin(Binary, *Kernel, Code, Variables)));
     LoadedFor = Request;
     return Error::success();
   }
@@ -94,6 +98,7 @@ private:
 
   const ptx::Cubin Binary;
   const ptx::Cubin::Symbol *Kernel = nullptr;
+  std::unique_ptr<sass::InstructionSet> Encoding;
   sass::Listing Instructions;
   SmallVector<StringRef, 0> PtxText;
   std::vector<ptx::LineRange> PtxLines, SourceLines;

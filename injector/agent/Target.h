@@ -3,7 +3,6 @@
 #define SDCOPT_INJECTOR_AGENT_TARGET_H
 
 #include "injector/Records.h"
-#include "injector/Trampolines.h"
 #include "injector/agent/Program.h"
 
 namespace sdc::agent {

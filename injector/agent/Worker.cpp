@@ -53,7 +53,7 @@ Expected<const Targets &> Worker::targetsOf(const Launch &Call) {
   std::unique_ptr<PerContext> &Here = Contexts[Call.Context];
   if (!Here) {
     Here = std::make_unique<PerContext>();
-    if (Error Failure = Here->Bench.open())
+    if (Error Failure = Here->Runner.open())
       stop(std::move(Failure));
   }
   Targets &Known = Here->Kernels[Call.Function];
@@ -82,13 +82,13 @@ Expected<Worker::Guarded> Worker::guard(const Launch &Call, Target &Kernel,
       Copy.Memory.push_back(A);
   for (const auto &[Name, Where] : Kernel.Variables)
     Copy.Memory.push_back({Where});
-  Rig &Bench = rigOf(Call.Context);
-  PatchRequest Request{Bench.controlAddress()};
+  TrialRunner &Runner = runnerOf(Call.Context);
+  PatchRequest Request{Runner.controlAddress()};
   for (const Allocation &A : Copy.Memory)
     Request.Allowed.Global.push_back(A.Memory);
   for (const uint32_t Handle : Watched.Textures)
     Request.Allowed.Textures.push_back({Handle, 1});
-  SDC_TRY(Code, Kernel.load(Call, Request, Bench.stream()));
+  SDC_TRY(Code, Kernel.load(Call, Request, Runner.stream()));
   Copy.Code = Code;
   return Copy;
 }

@@ -1,10 +1,10 @@
-// What every kind of job needs: a rig and the targets of each context, and a
-// way to report.
+// What every kind of job needs: a runner and the targets of each context, and
+// a way to report.
 #ifndef SDCOPT_INJECTOR_AGENT_WORKER_H
 #define SDCOPT_INJECTOR_AGENT_WORKER_H
 
-#include "injector/agent/Rig.h"
 #include "injector/agent/Target.h"
+#include "injector/agent/TrialRunner.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -36,7 +36,9 @@ protected:
   bool isWanted(const Launch &Call) const;
   /// Waits for the program's earlier work. Fails if Call cannot be replayed.
   llvm::Expected<const Targets &> targetsOf(const Launch &Call);
-  Rig &rigOf(CUcontext Context) { return Contexts.at(Context)->Bench; }
+  TrialRunner &runnerOf(CUcontext Context) {
+    return Contexts.at(Context)->Runner;
+  }
   llvm::Expected<Guarded> guard(const Launch &Call, Target &Kernel,
                                 bool WithHostMemory);
   static uint32_t hangLimit(const Target &Kernel,
@@ -47,7 +49,7 @@ protected:
 
 private:
   struct PerContext {
-    Rig Bench;
+    TrialRunner Runner;
     std::map<CUfunction, Targets> Kernels;
   };
 
@@ -58,9 +60,10 @@ private:
 
 /// Counts each launch's executions, or runs its trials, and leaves it as it
 /// was.
-std::unique_ptr<Worker> makeReplayer(Job Work, const Program &Watched);
+std::unique_ptr<Worker> makeReplayWorker(Job Work, const Program &Watched);
 /// Runs every kernel guarded, plants one fault, and lets the program go on.
-std::unique_ptr<Worker> makeGuardian(Job Work, const Program &Watched);
+std::unique_ptr<Worker> makeWholeProgramWorker(Job Work,
+                                               const Program &Watched);
 
 /// Nothing if no thread was stopped.
 std::optional<Outcome> symptomOf(const Events &Seen);

@@ -302,10 +302,11 @@ private:
     std::string Text =
         P.open() +
         countTarget(numberOf(Call), Options.Asked.Model == FaultModel::Warp);
-    for (const auto [Index, Its] : enumerate(Types)) {
+    for (const auto [Index, ResultType] : enumerate(Types)) {
       const std::string Name = "$" + utostr(Index),
                         Label = "result " + utostr(Index);
-      const unsigned Bits = Its->getIntegerBitWidth(), Word = Names.size();
+      const unsigned Bits = ResultType->getIntegerBitWidth(),
+                     Word = Names.size();
       if (Bits < 64) {
         Text += corrupt(Name, Bits, Word, Words);
         Names.push_back(Bits == 1 ? Label + "?" : Label);

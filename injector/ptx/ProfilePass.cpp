@@ -87,11 +87,11 @@ void plantSamplers(const ptx::Module &Source, Module &Lifted) {
       if (Result == &I)
         Result = After;
     IRBuilder<> B(After);
-    const Type *Its = Result->getType();
-    if (Its->isIntegerTy(32) || Its->isIntegerTy(64))
-      plant(B, sampleValue(Site, Its->getIntegerBitWidth()),
+    const Type *ResultType = Result->getType();
+    if (ResultType->isIntegerTy(32) || ResultType->isIntegerTy(64))
+      plant(B, sampleValue(Site, ResultType->getIntegerBitWidth()),
             {Sampled[I.getFunction()], Result});
-    else if (Its->isIntegerTy(1))
+    else if (ResultType->isIntegerTy(1))
       plant(B,
             "activemask.b32 %a; vote.sync.ballot.b32 %b, $0, %a; " +
                 countLanes(Site, offsetof(SiteCounts, Samples)),

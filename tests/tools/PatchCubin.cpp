@@ -3,8 +3,8 @@
 //
 //   patch-cubin IN.cubin KERNEL OUT.cubin
 //   [PROFILE=1] patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
-#include "injector/Surgery.h"
 #include "injector/ptx/Modules.h"
+#include "injector/sass/CubinEditor.h"
 #include "support/Files.h"
 #include "support/Toolkit.h"
 
@@ -27,9 +27,10 @@ static Error patch(const char *In, const char *Name, const char *Out) {
       0x7f0011110000,
       {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
       128};
-  SDC_TRY(Patched, addTrampolines(Binary, *Kernel, Code, Request));
-  return writeFile(Out, rebuildCubin(Binary, *Kernel, Patched,
-                                     {{"total", {0x7f0033330000, 4}}}));
+  SDC_TRY(Encoding, sass::instructionSetOf(Binary));
+  SDC_TRY(Patched, Encoding->addTrampolines(Binary, *Kernel, Code, Request));
+  return writeFile(Out, sass::rebuildCubin(Binary, *Kernel, Patched,
+                                           {{"total", {0x7f0033330000, 4}}}));
 }
 
 static Error plant(const char *Program, const char *Architecture,

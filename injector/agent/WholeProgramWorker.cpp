@@ -9,7 +9,7 @@ using namespace llvm;
 namespace sdc::agent {
 namespace {
 
-class Guardian : public Worker {
+class WholeProgramWorker : public Worker {
 public:
   using Worker::Worker;
 
@@ -19,11 +19,11 @@ public:
     if (Failure)
       stop(Call, fail("the whole program cannot be judged: " +
                       toString(std::move(Failure))));
-    return rigOf(Call.Context).standIn();
+    return runnerOf(Call.Context).standIn();
   }
 
   void onReplaced(CUcontext Context) override {
-    Expected<bool> Ran = rigOf(Context).standInRan();
+    Expected<bool> Ran = runnerOf(Context).standInRan();
     if (!Ran)
       stop(Ran.takeError());
     if (!*Ran)
@@ -45,13 +45,13 @@ private:
     if (Replayed == Candidates.end())
       return fail("several modules have a kernel of this name");
     SDC_TRY(Copy, guard(Call, **Replayed, /*WithHostMemory=*/true));
-    SDC_CHECK(rigOf(Call.Context).follow(Call));
+    SDC_CHECK(runnerOf(Call.Context).follow(Call));
     return std::pair(Replayed->get(), Copy.Code);
   }
 
   Error measure(const Launch &Call) {
     SDC_TRY(Copy, prepare(Call));
-    SDC_TRY(Counts, rigOf(Call.Context).count(Copy.second));
+    SDC_TRY(Counts, runnerOf(Call.Context).count(Copy.second));
     if (Counts.empty())
       return fail(UnguardableMessage);
     send({{"kernel", Call.Kernel},
@@ -86,7 +86,7 @@ private:
                         : *max_element(make_second_range(Run.HangLimits));
     SDC_TRY(Copy, prepare(Call));
     Expected<std::vector<Judgement>> Judgements =
-        rigOf(Call.Context).run(Copy.second, {Planted});
+        runnerOf(Call.Context).run(Copy.second, {Planted});
     if (!Judgements) {
       // A launch that corrupt data has made invalid fails with an error, too.
       Outcome Symptom = Outcome::Crash;
@@ -114,8 +114,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Worker> makeGuardian(Job Work, const Program &Watched) {
-  return std::make_unique<Guardian>(std::move(Work), Watched);
+std::unique_ptr<Worker> makeWholeProgramWorker(Job Work,
+                                               const Program &Watched) {
+  return std::make_unique<WholeProgramWorker>(std::move(Work), Watched);
 }
 
 } // namespace sdc::agent

@@ -1,4 +1,4 @@
-#include "injector/Effects.h"
+#include "injector/sass/Effects.h"
 
 #include "injector/Control.h"
 

@@ -1,10 +1,12 @@
 // Puts a patched kernel back into its cubin.
-#ifndef SDCOPT_INJECTOR_SURGERY_H
-#define SDCOPT_INJECTOR_SURGERY_H
+#ifndef SDCOPT_INJECTOR_SASS_CUBINEDITOR_H
+#define SDCOPT_INJECTOR_SASS_CUBINEDITOR_H
 
-#include "injector/Trampolines.h"
+#include "injector/sass/InstructionSet.h"
 
-namespace sdc {
+#include <map>
+
+namespace sdc::sass {
 
 /// Variables gives addresses for `__device__` variables, by name. The new image
 /// uses those, and so works on the program's own data, not on a copy.
@@ -13,6 +15,6 @@ std::string rebuildCubin(const ptx::Cubin &Binary,
                          const PatchedKernel &Patched,
                          const std::map<std::string, Range> &Variables);
 
-} // namespace sdc
+} // namespace sdc::sass
 
 #endif

@@ -1,13 +1,13 @@
 // Fields: opcode 0-11, guard 12-15, destination 16-23, sources 24-31, 32-63 and
 // 64-71, predicate result 81-83, predicate source 87-90, scheduling 105-125.
 // tests/injector checks every form here against nvdisasm.
-#include "injector/Encoding.h"
+#include "injector/sass/sm90/Encoding.h"
 
 #include "llvm/Support/MathExtras.h"
 
 #include <utility>
 
-namespace sdc::sass {
+namespace sdc::sass::sm90 {
 
 __extension__ using Wide = unsigned __int128;
 
@@ -37,7 +37,7 @@ Word &Word::setDistance(int64_t Distance) {
 }
 
 Word &Code::emit(unsigned Opcode, uint64_t High, unsigned Stall) {
-  return append({Opcode, High})
+  return append(RawWord{Opcode, High})
       .set(12, 4, std::exchange(NextGuard, PT).bits())
       .setStall(Stall)
       .set(110, 6, 077);
@@ -216,4 +216,4 @@ void Code::jumpTo(Reg From) {
 
 void Code::exit() { emit(0x94d, 0x03800000, OperandStall); }
 
-} // namespace sdc::sass
+} // namespace sdc::sass::sm90

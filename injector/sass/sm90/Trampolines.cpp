@@ -7,7 +7,9 @@
 //
 // All our branches are taken by the whole warp or by none of it. ptxas leaves
 // out reconvergence wherever it knows that a warp is together.
-#include "injector/Trampolines.h"
+#include "injector/sass/sm90/Trampolines.h"
+
+#include "injector/sass/sm90/Guards.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -16,7 +18,7 @@
 
 using namespace llvm;
 
-namespace sdc::sass {
+namespace sdc::sass::sm90 {
 namespace {
 
 bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
@@ -40,7 +42,7 @@ struct Usage {
         HighestUniform = std::max(HighestUniform, Number.value_or(0));
     }
     if (I.Name == "R2P")
-      Predicates |= I.Operands.size() > 2 ? I.Bits.get(32, 7) : 0x7f;
+      Predicates |= I.Operands.size() > 2 ? Word(I.Bits).get(32, 7) : 0x7f;
   }
 };
 
@@ -52,14 +54,17 @@ public:
         Request(Request),
         Base(alignTo(
             Binary.valueOf(ptx::Cubin::Attribute::RegisterCount, Kernel), 4)),
-        Bench(Instructions.size() * Bytes, Base, Request.ControlAddress),
-        Out(Bench.Out) {}
+        Added(Instructions.size() * Bytes, Base, Request.ControlAddress),
+        Out(Added.Out) {}
 
   Expected<PatchedKernel> run() {
     SDC_CHECK(survey());
-    Guards Tests(Bench, Binary, Kernel, Instructions, Request.Allowed);
+    Guards Tests(Added, Binary, Kernel, Instructions, Request.Allowed);
     addEpilogue();
-    PatchedKernel Result{{}, Base + Workbench::AddedRegisters};
+    Code Padding(0);
+    Padding.drain();
+    PatchedKernel Result{
+        {}, Base + AppendedCode::AddedRegisters, Padding.words().front()};
     bool FallsIn = false, InCollective = false;
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
       // Nothing may come between the instructions of a collective operation.
@@ -115,14 +120,14 @@ private:
            (Index < 3 || !barrierOperands(Instructions[Index - 3]))))
         return fail("cannot guard `" + I.Text + "`");
     }
-    if (Base + Workbench::AddedRegisters > 255 ||
-        Used.HighestUniform + 1 >= Workbench::WaitingAt.Number)
+    if (Base + AppendedCode::AddedRegisters > 255 ||
+        Used.HighestUniform + 1 >= AppendedCode::WaitingAt.Number)
       return fail("it leaves too few registers for the injector");
     // With none free, one predicate is saved and restored around our code.
-    Bench.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
-    Borrows = Bench.Scratch.Number >= PT.Number;
+    Added.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
+    Borrows = Added.Scratch.Number >= PT.Number;
     if (Borrows)
-      Bench.Scratch = {6};
+      Added.Scratch = {6};
     return Error::success();
   }
 
@@ -142,8 +147,9 @@ private:
     if (!I.has("COLLECTIVE") || Group.size() < 4 || Group[1].Name != "SHF" ||
         Group[2].Name != "LOP3" || Group[3].Name != "BAR")
       return std::nullopt;
-    return std::pair(Reg{static_cast<unsigned>(Group[1].Bits.get(24, 8))},
-                     Reg{static_cast<unsigned>(Group[2].Bits.get(64, 8))});
+    return std::pair(
+        Reg{static_cast<unsigned>(Word(Group[1].Bits).get(24, 8))},
+        Reg{static_cast<unsigned>(Word(Group[2].Bits).get(64, 8))});
   }
 
   /// Parts of a warp that wait for all of it in different places never wake.
@@ -158,7 +164,7 @@ private:
     // A branch to itself is the padding after a function's last exit.
     return I.Name == "RET" || (isRelative(I) && firstRegister(I)) ||
            (is_contained({"BRA", "CALL"}, I.Name) && !I.has("ABS") &&
-            I.Bits.distance() < -int64_t{Bytes});
+            Word(I.Bits).distance() < -int64_t{Bytes});
   }
 
   static bool isRelative(const Instruction &I) {
@@ -180,8 +186,8 @@ private:
 
   /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.
   void numberThread() {
-    const Reg Number = Bench.Temp, InBlock = Bench.Temp + 1,
-              Size = Bench.Temp + 2, Index = Bench.Temp + 3;
+    const Reg Number = Added.Temp, InBlock = Added.Temp + 1,
+              Size = Added.Temp + 2, Index = Added.Temp + 3;
     const auto Flatten = [&](Reg To, Special Which, unsigned SizeAt) {
       Out.move(To, 0U);
       for (const unsigned Axis : {2, 1, 0}) {
@@ -197,61 +203,63 @@ private:
   }
 
   void addPrologue() {
-    const Reg T = Bench.Temp;
-    Out.loadUniformPair(Workbench::Descriptor, 0, DescriptorAt);
-    Out.readSpecial(Bench.LowerLanes, Special::LowerLanes);
+    const Reg T = Added.Temp;
+    Out.loadUniformPair(AppendedCode::Descriptor, 0, DescriptorAt);
+    Out.readSpecial(Added.LowerLanes, Special::LowerLanes);
     numberThread();
-    Out.move(Bench.Flag, T);
+    Out.move(Added.Flag, T);
     // Else a store that goes astray would leave the last trial's right value.
     if (Used.HasBarrier) {
       Out.multiplyAdd(T, T + 1, 4U, RZ);
       for (uint32_t At = Request.ReservedShared;
            At + 4 <= Request.Allowed.SharedBytes;
            At += 4 * Request.ThreadsPerBlock) {
-        Out.compare(Bench.Scratch, T, Compare::Less,
+        Out.compare(Added.Scratch, T, Compare::Less,
                     Request.Allowed.SharedBytes - At);
-        Out.when(Bench.Scratch).clearShared(T, At);
+        Out.when(Added.Scratch).clearShared(T, At);
       }
       Out.drain();
       Out.synchroniseBlock();
     }
-    Bench.pointAtControl(Bench.Pair);
+    Added.pointAtControl(Added.Pair);
     if (Request.Allowed.Cooperative) {
       Out.loadConstant(T, 0, WorkspaceLowAt);
       Out.loadConstant(T + 1, 0, WorkspaceHighAt);
       Out.drain();
-      Out.store(Workbench::Descriptor, Bench.Pair, offsetof(Control, Workspace),
-                T, 2);
+      Out.store(AppendedCode::Descriptor, Added.Pair,
+                offsetof(Control, Workspace), T, 2);
       Out.drain();
     }
-    Out.load(T, 4, Workbench::Descriptor, Bench.Pair, offsetof(Fault, Thread));
+    Out.load(T, 4, AppendedCode::Descriptor, Added.Pair,
+             offsetof(Fault, Thread));
     Out.drain();
-    Out.compare(Bench.Scratch, T, Compare::Equal, Bench.Flag);
-    Out.select(Bench.Victim, T + 1, ~0U, Bench.Scratch);
-    Out.multiplyAdd(Bench.Rounds, T + 2, ~0U, RZ);
-    Out.move(Bench.Count, 0U);
-    Out.move(Bench.Untargeted, 0U);
-    Out.setUniform(Workbench::WaitingAt, 0);
+    Out.compare(Added.Scratch, T, Compare::Equal, Added.Flag);
+    Out.select(Added.Victim, T + 1, ~0U, Added.Scratch);
+    Out.multiplyAdd(Added.Rounds, T + 2, ~0U, RZ);
+    Out.move(Added.Count, 0U);
+    Out.move(Added.Untargeted, 0U);
+    Out.setUniform(AppendedCode::WaitingAt, 0);
   }
 
   /// Every exit comes here, to leave the thread's counts if they are wanted.
   void addEpilogue() {
-    const Reg T = Bench.Temp;
+    const Reg T = Added.Temp;
     Epilogue = Out.here();
-    Bench.pointAtControl(T);
-    Out.load(Bench.Pair, 2, Workbench::Descriptor, T,
+    Added.pointAtControl(T);
+    Out.load(Added.Pair, 2, AppendedCode::Descriptor, T,
              offsetof(Control, Counts));
-    Out.load(Bench.Flag, 1, Workbench::Descriptor, T, offsetof(Fault, Limit));
+    Out.load(Added.Flag, 1, AppendedCode::Descriptor, T,
+             offsetof(Fault, Limit));
     Out.drain();
-    Out.compare(Bench.Scratch, Bench.Pair + 1, Compare::Equal, 0U);
-    Out.when(Bench.Scratch).exit();
+    Out.compare(Added.Scratch, Added.Pair + 1, Compare::Equal, 0U);
+    Out.when(Added.Scratch).exit();
     numberThread();
     Out.multiplyAddWide(
-        Bench.Pair, T, static_cast<uint32_t>(sizeof(ThreadCounts)), Bench.Pair);
-    Out.move(T, Bench.Count);
-    Out.add(T + 1, Bench.Rounds, Bench.Flag);
-    Out.move(T + 2, Bench.Untargeted);
-    Out.store(Workbench::Descriptor, Bench.Pair, 0, T, 4);
+        Added.Pair, T, static_cast<uint32_t>(sizeof(ThreadCounts)), Added.Pair);
+    Out.move(T, Added.Count);
+    Out.add(T + 1, Added.Rounds, Added.Flag);
+    Out.move(T + 2, Added.Untargeted);
+    Out.store(AppendedCode::Descriptor, Added.Pair, 0, T, 4);
     Out.exit();
   }
 
@@ -259,23 +267,23 @@ private:
     if (!Borrows)
       return;
     Out.drain();
-    Out.savePredicate(Bench.Saved, Bench.Scratch);
+    Out.savePredicate(Added.Saved, Added.Scratch);
   }
 
   void returnScratch() {
     if (Borrows)
-      Out.restorePredicate(Bench.Scratch, Bench.Saved);
+      Out.restorePredicate(Added.Scratch, Added.Saved);
   }
 
   /// A predicate that holds in the lanes that execute I. It may be Scratch.
   Pred guardOf(const Instruction &I) {
     if (I.GuardIsUniform)
-      Out.fromUniformPredicate(Bench.Scratch, I.Guard.Number);
-    else if (I.Guard.Number == Bench.Scratch.Number)
+      Out.fromUniformPredicate(Added.Scratch, I.Guard.Number);
+    else if (I.Guard.Number == Added.Scratch.Number)
       returnScratch();
     else
       return I.Guard;
-    return {Bench.Scratch.Number, I.Guard.Negated};
+    return {Added.Scratch.Number, I.Guard.Negated};
   }
 
   void addGuards(const Instruction &I, const Effects &Does, Guards &Tests) {
@@ -285,7 +293,7 @@ private:
     const auto Barrier = barrierOperands(I);
     if (Does.Accesses.empty() && !Steers && !Barrier && I.Name != "BPT")
       return;
-    Out.move(Bench.Flag, uint32_t{I.Name == "BPT"});
+    Out.move(Added.Flag, uint32_t{I.Name == "BPT"});
     for (const Access &A : Does.Accesses)
       Tests.testAccess(A);
     if (Barrier)
@@ -298,82 +306,84 @@ private:
       Tests.testAbsoluteCall(*Operand);
     else if (Steers)
       Tests.testLaneMask(*Operand);
-    Out.compare(Bench.Scratch, Bench.Flag, Compare::Differs, 0U, guardOf(I));
-    Bench.stop(&Events::Crashed, I.Offset, Bench.Scratch);
+    Out.compare(Added.Scratch, Added.Flag, Compare::Differs, 0U, guardOf(I));
+    Added.stop(&Events::Crashed, I.Offset, Added.Scratch);
   }
 
   void addCounting(const Instruction &I, const Effects &Does) {
     Pred Counts;
     if (all_of(Does.Destinations, std::mem_fn(&Destination::isUniform))) {
       // It runs once for the warp, so only the lowest lane counts it.
-      Out.ballot(Bench.Temp);
-      Out.logic(Bench.Temp, Bench.Temp, Bench.LowerLanes, RZ, LutA & LutB);
-      Out.compare(Bench.Scratch, Bench.Temp, Compare::Equal, 0U, guardOf(I));
-      Counts = Bench.Scratch;
+      Out.ballot(Added.Temp);
+      Out.logic(Added.Temp, Added.Temp, Added.LowerLanes, RZ, LutA & LutB);
+      Out.compare(Added.Scratch, Added.Temp, Compare::Equal, 0U, guardOf(I));
+      Counts = Added.Scratch;
     } else {
       Counts = guardOf(I);
     }
     if (!binary_search(Request.Spared, I.Offset))
-      Out.when(Counts).add(Bench.Count, Bench.Count, 1U);
-    Out.compare(Bench.Scratch, Bench.Count, Compare::Equal, Bench.Victim);
-    Out.voteAny(Bench.Scratch, Bench.Scratch);
-    SlowPaths.emplace_back(I.Offset / Bytes, Out.when(Bench.Scratch).branch());
+      Out.when(Counts).add(Added.Count, Added.Count, 1U);
+    Out.compare(Added.Scratch, Added.Count, Compare::Equal, Added.Victim);
+    Out.voteAny(Added.Scratch, Added.Scratch);
+    SlowPaths.emplace_back(I.Offset / Bytes, Out.when(Added.Scratch).branch());
   }
 
   void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
     if (I.InHandler)
-      return Bench.stop(&Events::Detected, I.Offset);
+      return Added.stop(&Events::Detected, I.Offset);
     // Our code reads I's operands before I does, and may take longer to get
     // them than ptxas allowed for.
     if (!Does.Accesses.empty() || Does.Destinations.empty() ||
         I.Guard.Number != PT.Number)
-      Out.pause(I.Bits.waits());
+      Out.pause(Word(I.Bits).waits());
     borrowScratch();
     addGuards(I, Does, Tests);
     if (mayLoop(I)) {
-      Out.add(Bench.Rounds, Bench.Rounds, 1U);
-      Out.add(Bench.Temp, Bench.Rounds, Bench.Count);
-      Out.compare(Bench.Scratch, Bench.Temp, Compare::Greater, 0U, PT, true);
-      Bench.stop(&Events::Hung, I.Offset, Bench.Scratch);
+      Out.add(Added.Rounds, Added.Rounds, 1U);
+      Out.add(Added.Temp, Added.Rounds, Added.Count);
+      Out.compare(Added.Scratch, Added.Temp, Compare::Greater, 0U, PT, true);
+      Added.stop(&Events::Hung, I.Offset, Added.Scratch);
     }
     if (const uint32_t Place = waitingPlace(I)) {
-      Out.move(Bench.Temp, Workbench::WaitingAt);
-      Out.compare(Bench.Scratch, Bench.Temp, Compare::Differs, 0U);
-      Out.compare(Bench.Scratch, Bench.Temp, Compare::Differs, Place,
-                  Bench.Scratch);
-      Bench.stop(&Events::Hung, I.Offset, Bench.Scratch);
-      Out.setUniform(Workbench::WaitingAt, Place);
+      Out.move(Added.Temp, AppendedCode::WaitingAt);
+      Out.compare(Added.Scratch, Added.Temp, Compare::Differs, 0U);
+      Out.compare(Added.Scratch, Added.Temp, Compare::Differs, Place,
+                  Added.Scratch);
+      Added.stop(&Events::Hung, I.Offset, Added.Scratch);
+      Out.setUniform(AppendedCode::WaitingAt, Place);
     }
     if (Does.IsUntargetable)
-      Out.when(guardOf(I)).add(Bench.Untargeted, Bench.Untargeted, 1U);
+      Out.when(guardOf(I)).add(Added.Untargeted, Added.Untargeted, 1U);
     if (!Does.Destinations.empty())
       addCounting(I, Does);
     returnScratch();
     if (I.Name == "EXIT") {
       // A branch has its guard, and its second predicate, in the same fields.
       const uint32_t Branch = Out.branch(Epilogue);
-      Out.at(Branch).set(12, 4, I.Guard.bits()).set(87, 4, I.Bits.get(87, 4));
+      Out.at(Branch)
+          .set(12, 4, I.Guard.bits())
+          .set(87, 4, Word(I.Bits).get(87, 4));
     } else if (I.Name == "CALL" && I.has("ABS")) {
       Out.drain();
     } else if (I.Name != "BPT") {
       appendMoved(I);
     }
     if (waitingPlace(I))
-      Out.setUniform(Workbench::WaitingAt, 0);
+      Out.setUniform(AppendedCode::WaitingAt, 0);
   }
 
   Word &appendMoved(const Instruction &I) {
     const int64_t Shift = int64_t{I.Offset} - Out.here();
     Word &Moved = Out.append(I.Bits).clearReuse().allowWait();
     if (isRelative(I))
-      Moved.setDistance(I.Bits.distance() + Shift);
+      Moved.setDistance(Word(I.Bits).distance() + Shift);
     return Moved;
   }
 
   void corrupt(const Destination &D) {
-    const Reg Keep = Bench.Temp + 1, Value = Bench.Pair,
-              Flip = Bench.Temp + (D.isPredicate() ? 3 : 2);
-    const Pred P = Bench.Scratch, Own{D.Number};
+    const Reg Keep = Added.Temp + 1, Value = Added.Pair,
+              Flip = Added.Temp + (D.isPredicate() ? 3 : 2);
+    const Pred P = Added.Scratch, Own{D.Number};
     const bool IsBorrowed =
         D.Kind == Destination::Predicate && D.Number == P.Number;
     if (D.Kind == Destination::Register) {
@@ -388,9 +398,9 @@ private:
       Out.select(Value, RZ, 1U, !(D.isUniform() ? P : Own));
     }
 
-    Out.add(Value + 1, Bench.Temp, -D.FirstPick);
+    Out.add(Value + 1, Added.Temp, -D.FirstPick);
     Out.compare(P, Value + 1, Compare::Less, D.Picks);
-    Out.compare(P, Bench.Flag, Compare::Differs, 0U, P);
+    Out.compare(P, Added.Flag, Compare::Differs, 0U, P);
     if (D.isUniform())
       Out.voteAny(P, P);
     Out.when(P).logic(Value, Value, Keep, Flip, (LutA & LutB) ^ LutC);
@@ -403,27 +413,27 @@ private:
         borrowScratch();
     } else {
       Out.drain();
-      Out.toUniform(D.isPredicate() ? Workbench::UniformTemp
+      Out.toUniform(D.isPredicate() ? AppendedCode::UniformTemp
                                     : UniformReg{D.Number},
                     Value);
       if (D.isPredicate())
-        Out.toUniformPredicate(D.Number, Workbench::UniformTemp);
+        Out.toUniformPredicate(D.Number, AppendedCode::UniformTemp);
     }
   }
 
   void addSlowPath(const Instruction &I, const Effects &Does) {
-    const Reg T = Bench.Temp;
-    const Pred P = Bench.Scratch;
-    Bench.record(&Events::Fired, I.Offset);
+    const Reg T = Added.Temp;
+    const Pred P = Added.Scratch;
+    Added.record(&Events::Fired, I.Offset);
     Out.drain();
-    Out.load(T, 4, Workbench::Descriptor, T, offsetof(Fault, Pick));
+    Out.load(T, 4, AppendedCode::Descriptor, T, offsetof(Fault, Pick));
     Out.drain();
     // Flag marks the lanes that are hit.
     Out.compare(P, T, Compare::Greater, WholeWarpBit - 1, guardOf(I));
-    Out.select(Bench.Flag, RZ, 1U, !P);
-    Out.compare(P, Bench.Count, Compare::Equal, Bench.Victim);
-    Out.when(P).move(Bench.Flag, 1U);
-    Out.when(P).move(Bench.Victim, ~0U);
+    Out.select(Added.Flag, RZ, 1U, !P);
+    Out.compare(P, Added.Count, Compare::Equal, Added.Victim);
+    Out.when(P).move(Added.Flag, 1U);
+    Out.when(P).move(Added.Victim, ~0U);
     Out.logic(T, T, PickRange - 1, RZ, LutA & LutB);
     returnScratch();
     // A load may lean on the scoreboard of a later one, which we do not run.
@@ -446,7 +456,7 @@ private:
   const Listing &Instructions;
   const PatchRequest &Request;
   const unsigned Base;
-  Workbench Bench;
+  AppendedCode Added;
   Code &Out;
   std::vector<Effects> AllEffects;
   Usage Used;
@@ -457,19 +467,12 @@ private:
 };
 
 } // namespace
-} // namespace sdc::sass
 
-Error sdc::checkArchitecture(const ptx::Cubin &Binary) {
-  if (Binary.Architecture == 90)
-    return Error::success();
-  return fail("it is built for sm_" + Twine(Binary.Architecture) +
-              ", and only the encoding of sm_90 is tested; use --level ptx");
+Expected<PatchedKernel>
+Sm90::addTrampolines(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
+                     const Listing &Instructions,
+                     const PatchRequest &Request) const {
+  return Patcher(Binary, Kernel, Instructions, Request).run();
 }
 
-Expected<sdc::PatchedKernel>
-sdc::addTrampolines(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
-                    const sass::Listing &Instructions,
-                    const PatchRequest &Request) {
-  SDC_CHECK(checkArchitecture(Binary));
-  return sass::Patcher(Binary, Kernel, Instructions, Request).run();
-}
+} // namespace sdc::sass::sm90

@@ -1,5 +1,6 @@
-#include "injector/Listing.h"
+#include "injector/sass/Listing.h"
 
+#include "injector/Fingerprint.h"
 #include "runtime/Mailbox.h"
 #include "support/Files.h"
 #include "support/Process.h"
@@ -7,7 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/xxhash.h"
 
 #include <cstring>
 
@@ -54,10 +54,6 @@ Instruction parseInstruction(StringRef Text) {
     if (!Operand.trim().empty())
       I.Operands.push_back(Operand.trim().str());
   return I;
-}
-
-std::string fingerprint(StringRef Image) {
-  return utohexstr(xxh3_64bits(Image), /*LowerCase=*/true, 16);
 }
 
 static Expected<std::string> runNvdisasm(const ptx::Cubin &Binary,

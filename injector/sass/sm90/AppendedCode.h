@@ -1,11 +1,11 @@
 // The code that is appended to a kernel, and the registers that it may use.
-#ifndef SDCOPT_INJECTOR_WORKBENCH_H
-#define SDCOPT_INJECTOR_WORKBENCH_H
+#ifndef SDCOPT_INJECTOR_SASS_SM90_APPENDEDCODE_H
+#define SDCOPT_INJECTOR_SASS_SM90_APPENDEDCODE_H
 
 #include "injector/Control.h"
-#include "injector/Encoding.h"
+#include "injector/sass/sm90/Encoding.h"
 
-namespace sdc::sass {
+namespace sdc::sass::sm90 {
 
 /// Where the driver puts things in constant bank 0, on sm_90.
 inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
@@ -13,7 +13,7 @@ inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
                           WorkspaceHighAt = 0x44, WorkspaceLowAt = 0x48,
                           DescriptorAt = 0x208;
 
-struct Workbench {
+struct AppendedCode {
   /// Registers that we add, with the two that the hardware reserves.
   static constexpr unsigned AddedRegisters = 15;
   /// Where part of the warp is waiting, or 0. All lanes share uniform
@@ -22,7 +22,7 @@ struct Workbench {
   static constexpr UniformReg Descriptor{60}, UniformTemp{62};
 
   /// Base, a multiple of 4, is the first register that the kernel leaves alone.
-  Workbench(uint32_t Origin, unsigned Base, uint64_t ControlAddress)
+  AppendedCode(uint32_t Origin, unsigned Base, uint64_t ControlAddress)
       : Out(Origin), Temp{Base}, Pair{Base + 4}, Count{Base + 6},
         Victim{Base + 7}, Rounds{Base + 8}, LowerLanes{Base + 9},
         Saved{Base + 10}, Flag{Base + 11}, Untargeted{Base + 12},
@@ -62,6 +62,6 @@ struct Workbench {
   const uint64_t ControlAddress;
 };
 
-} // namespace sdc::sass
+} // namespace sdc::sass::sm90
 
 #endif

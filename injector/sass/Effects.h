@@ -1,8 +1,8 @@
 // What a machine instruction writes, and which memory it touches.
-#ifndef SDCOPT_INJECTOR_EFFECTS_H
-#define SDCOPT_INJECTOR_EFFECTS_H
+#ifndef SDCOPT_INJECTOR_SASS_EFFECTS_H
+#define SDCOPT_INJECTOR_SASS_EFFECTS_H
 
-#include "injector/Listing.h"
+#include "injector/sass/Listing.h"
 
 namespace sdc::sass {
 

@@ -1,4 +1,4 @@
-#include "injector/agent/Rig.h"
+#include "injector/agent/TrialRunner.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -18,7 +18,7 @@ alignas(8) static const unsigned char JudgeImage[] = {
 
 static constexpr unsigned JudgeThreads = 256;
 
-Error Rig::open() {
+Error TrialRunner::open() {
   CUmodule Loaded = nullptr;
   SDC_CUDA(cuModuleLoadData(&Loaded, JudgeImage));
   Module.reset(Loaded);
@@ -31,7 +31,7 @@ Error Rig::open() {
   return State.reserve(sizeof(Control));
 }
 
-Launch Rig::standIn() {
+Launch TrialRunner::standIn() {
   *Finished = 0;
   return {.Function = StandIn,
           .Grid = {1, 1, 1},
@@ -39,12 +39,12 @@ Launch Rig::standIn() {
           .Arguments = &StandInArgument};
 }
 
-Expected<bool> Rig::standInRan() {
+Expected<bool> TrialRunner::standInRan() {
   SDC_CUDA(cuCtxSynchronize());
   return *Finished != 0;
 }
 
-Error Rig::save(const Buffer &Into) {
+Error TrialRunner::save(const Buffer &Into) {
   for (const auto [A, Offset] : zip(Memory, Offsets))
     SDC_CUDA(cuMemcpyAsync(Into.address() + Offset, A.Memory.Begin,
                            A.Memory.Size, Stream));
@@ -55,7 +55,8 @@ static unsigned elementBytes(ElementType Type) {
   return Type == ElementType::Double ? 8 : Type == ElementType::Half ? 2 : 4;
 }
 
-Error Rig::capture(const Launch &NewCall, std::vector<Allocation> NewMemory) {
+Error TrialRunner::capture(const Launch &NewCall,
+                           std::vector<Allocation> NewMemory) {
   Call = NewCall;
   Memory = std::move(NewMemory);
   Patience = 60s;
@@ -107,7 +108,7 @@ static double rootMeanSquareOf(const std::vector<Element> &Items,
   return Count > 0 ? std::sqrt(Sum / Count) : 0;
 }
 
-Expected<double> Rig::rootMeanSquare(size_t Index) {
+Expected<double> TrialRunner::rootMeanSquare(size_t Index) {
   const ElementType Type = Memory[Index].Type;
   const size_t Count = Memory[Index].Memory.Size / elementBytes(Type);
   if (Type == ElementType::Float) {
@@ -126,7 +127,7 @@ Expected<double> Rig::rootMeanSquare(size_t Index) {
   });
 }
 
-Error Rig::recordGolden() {
+Error TrialRunner::recordGolden() {
   SDC_CUDA(Call.start(Call.Function, Stream));
   SDC_CHECK(save(Golden));
   for (const auto [A, Offset] : zip(Memory, Offsets))
@@ -141,7 +142,7 @@ Error Rig::recordGolden() {
 
 /// Until Runs have finished. Software cannot contain a warp that waits for ever
 /// at a barrier, so one that makes no progress counts as a device fault.
-Error Rig::wait(size_t Runs) {
+Error TrialRunner::wait(size_t Runs) {
   uint32_t Seen = *Finished;
   for (Clock::time_point Since = Clock::now(); Seen < Runs;) {
     if (Error Failure = [&] {
@@ -160,8 +161,8 @@ Error Rig::wait(size_t Runs) {
   return Error::success();
 }
 
-Expected<std::vector<Judgement>> Rig::run(CUfunction Code,
-                                          std::vector<Fault> Faults) {
+Expected<std::vector<Judgement>> TrialRunner::run(CUfunction Code,
+                                                  std::vector<Fault> Faults) {
   // A launch blocks once the queue is full, where a stall could not be noticed.
   constexpr uint32_t Ahead = 128;
   const uint32_t Runs = Faults.size();
@@ -202,7 +203,7 @@ Expected<std::vector<Judgement>> Rig::run(CUfunction Code,
   return Judgements.download<Judgement>(Runs, Stream);
 }
 
-Expected<std::vector<ThreadCounts>> Rig::count(CUfunction Code) {
+Expected<std::vector<ThreadCounts>> TrialRunner::count(CUfunction Code) {
   const size_t Bytes = Call.threads() * sizeof(ThreadCounts);
   SDC_CHECK(Counts.reserve(Bytes));
   SDC_CUDA(cuMemsetD8Async(Counts.address(), 0, Bytes, Stream));
@@ -217,17 +218,17 @@ Expected<std::vector<ThreadCounts>> Rig::count(CUfunction Code) {
   return Counts.download<ThreadCounts>(Call.threads(), Stream);
 }
 
-Expected<unsigned> Rig::calibrate(CUfunction Code,
-                                  std::vector<Fault> Harmless) {
+Expected<unsigned> TrialRunner::calibrate(CUfunction Code,
+                                          std::vector<Fault> Harmless) {
   // A few runs do not show the largest error that chance can give.
   constexpr double Margin = 16;
   const SaveAndRestore Mode(Calibrating, true);
   SDC_CHECK(run(Code, std::move(Harmless)).takeError());
   SDC_TRY(Largest, Noise.download<double>(Memory.size(), Stream));
   unsigned Noisy = 0;
-  for (const auto [Its, Seen] : zip(Scales, Largest))
+  for (const auto [OfAllocation, Seen] : zip(Scales, Largest))
     if (Seen > 0) {
-      Its.Noise = Margin * Seen;
+      OfAllocation.Noise = Margin * Seen;
       ++Noisy;
     }
   SDC_CHECK(ScaleTable.upload(Scales, Stream));

@@ -1,8 +1,8 @@
 // A kernel's machine code, as nvdisasm reads it.
-#ifndef SDCOPT_INJECTOR_LISTING_H
-#define SDCOPT_INJECTOR_LISTING_H
+#ifndef SDCOPT_INJECTOR_SASS_LISTING_H
+#define SDCOPT_INJECTOR_SASS_LISTING_H
 
-#include "injector/Encoding.h"
+#include "injector/sass/Machine.h"
 #include "ptx/Cubin.h"
 
 #include <string>
@@ -12,7 +12,7 @@ namespace sdc::sass {
 
 struct Instruction {
   uint32_t Offset = 0;
-  Word Bits;
+  RawWord Bits;
   /// Without the guard.
   std::string Text;
   std::string Name;
@@ -41,9 +41,6 @@ llvm::Expected<Listing> disassemble(const ptx::Cubin &Binary,
 
 /// Those of the error handler do not count: no replay runs it.
 bool hasAtomics(const Listing &Code);
-
-/// A short name for a cubin's contents.
-std::string fingerprint(llvm::StringRef Image);
 
 /// The number in "R12", "UR4.64" or "P0", if Text is that kind of register.
 /// RZ is 255, URZ 63, PT and UPT 7.

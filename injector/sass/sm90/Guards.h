@@ -1,40 +1,24 @@
 // Tests before each access and indirect jump, which turn what would fault the
 // real device into a recorded crash.
-#ifndef SDCOPT_INJECTOR_GUARDS_H
-#define SDCOPT_INJECTOR_GUARDS_H
+#ifndef SDCOPT_INJECTOR_SASS_SM90_GUARDS_H
+#define SDCOPT_INJECTOR_SASS_SM90_GUARDS_H
 
-#include "injector/Effects.h"
-#include "injector/Workbench.h"
+#include "injector/PatchRequest.h"
+#include "injector/sass/Effects.h"
+#include "injector/sass/sm90/AppendedCode.h"
 
 #include <map>
 
-namespace sdc {
-
-struct Range {
-  uint64_t Begin = 0, Size = 0;
-  auto operator<=>(const Range &) const = default;
-};
-
-/// What one launch may touch.
-struct Bounds {
-  std::vector<Range> Global;
-  /// Texture handles, each a range of one.
-  std::vector<Range> Textures;
-  uint32_t SharedBytes = 0, StackBytes = 0;
-  bool Cooperative = false;
-  auto operator<=>(const Bounds &) const = default;
-};
-
-namespace sass {
+namespace sdc::sass::sm90 {
 
 class Guards {
 public:
   /// Appends the routines that all guards share.
-  Guards(Workbench &Bench, const ptx::Cubin &Binary,
+  Guards(AppendedCode &Added, const ptx::Cubin &Binary,
          const ptx::Cubin::Symbol &Kernel, const Listing &Instructions,
          const Bounds &Allowed);
 
-  // Each of these leaves Bench.Flag non-zero in a lane that must not go on.
+  // Each of these leaves Added.Flag non-zero in a lane that must not go on.
   void testAccess(const Access &A);
   void testReturn(Reg Address);
   void testIndexedBranch(const Instruction &I, Reg Target);
@@ -57,7 +41,7 @@ private:
   void flagBits(Reg Value, uint32_t Mask);
   void flagUnlessBelow(Reg Value, uint32_t Limit);
 
-  Workbench &Bench;
+  AppendedCode &Added;
   Code &Out;
   const Bounds &Allowed;
   /// The address under test is in the first two temporaries.
@@ -67,7 +51,6 @@ private:
   uint32_t InGlobal, InGlobalOrShared, InAnySpace, IsTexture, IsReturnSite;
 };
 
-} // namespace sass
-} // namespace sdc
+} // namespace sdc::sass::sm90
 
 #endif

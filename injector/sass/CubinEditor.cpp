@@ -1,4 +1,4 @@
-#include "injector/Surgery.h"
+#include "injector/sass/CubinEditor.h"
 
 #include "llvm/Object/ELFTypes.h"
 
@@ -6,13 +6,13 @@
 
 using namespace llvm;
 
-namespace sdc {
+namespace sdc::sass {
 namespace {
 
 using Elf = object::ELF64LE;
 
 /// Edits an image that Cubin::read() has accepted.
-struct Editor {
+struct CubinEditor {
   const ptx::Cubin &Binary;
   std::string Image;
 
@@ -65,13 +65,12 @@ struct Editor {
       Info = (Info & 0xffffff) | Count << 24;
   }
 
-  void replaceText(const ptx::Cubin::Symbol &Kernel,
-                   ArrayRef<sass::Word> Words) {
+  void replaceText(const ptx::Cubin::Symbol &Kernel, ArrayRef<RawWord> Words,
+                   RawWord Padding) {
     Elf::Shdr &Text = sections()[Kernel.Section];
     const uint64_t Start = Text.sh_offset, End = Start + Text.sh_size;
     // A multiple of every later section's alignment.
-    const uint64_t Growth =
-        alignTo(Words.size() * sass::Bytes - Text.sh_size, 1024);
+    const uint64_t Growth = alignTo(Words.size() * Bytes - Text.sh_size, 1024);
     for (Elf::Shdr &S : sections())
       if (S.sh_type == ELF::SHT_SYMTAB)
         for (Elf::Sym &Symbol : entriesOf<Elf::Sym>(S))
@@ -95,13 +94,11 @@ struct Editor {
     Shift(header().e_shoff);
     Shift(header().e_phoff);
 
-    sass::Code Padding(0);
-    Padding.drain();
-    std::vector<sass::Word> All(Words);
-    All.resize((End - Start + Growth) / sass::Bytes, Padding.words().front());
+    std::vector<RawWord> All(Words);
+    All.resize((End - Start + Growth) / Bytes, Padding);
     Image.replace(Start, End - Start,
                   reinterpret_cast<const char *>(All.data()),
-                  All.size() * sass::Bytes);
+                  All.size() * Bytes);
   }
 };
 
@@ -111,11 +108,11 @@ std::string rebuildCubin(const ptx::Cubin &Binary,
                          const ptx::Cubin::Symbol &Kernel,
                          const PatchedKernel &Patched,
                          const std::map<std::string, Range> &Variables) {
-  Editor Edit{Binary, Binary.Image.str()};
+  CubinEditor Edit{Binary, Binary.Image.str()};
   Edit.bindVariables(Variables);
   Edit.setRegisters(Kernel, Patched.Registers);
-  Edit.replaceText(Kernel, Patched.Text);
+  Edit.replaceText(Kernel, Patched.Text, Patched.Padding);
   return std::move(Edit.Image);
 }
 
-} // namespace sdc
+} // namespace sdc::sass

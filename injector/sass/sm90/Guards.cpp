@@ -1,17 +1,17 @@
-#include "injector/Guards.h"
+#include "injector/sass/sm90/Guards.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
-namespace sdc::sass {
+namespace sdc::sass::sm90 {
 
-Guards::Guards(Workbench &Bench, const ptx::Cubin &Binary,
+Guards::Guards(AppendedCode &Added, const ptx::Cubin &Binary,
                const ptx::Cubin::Symbol &Kernel, const Listing &Instructions,
                const Bounds &Allowed)
-    : Bench(Bench), Out(Bench.Out), Allowed(Allowed), Low(Bench.Temp),
-      High(Bench.Temp + 1), Work(Bench.Temp + 2), Outside(Bench.Temp + 3) {
+    : Added(Added), Out(Added.Out), Allowed(Allowed), Low(Added.Temp),
+      High(Added.Temp + 1), Work(Added.Temp + 2), Outside(Added.Temp + 3) {
   for (const ptx::Cubin::Section &S : Binary.Sections) {
     StringRef Name = S.Name;
     unsigned Bank = 0;
@@ -28,10 +28,10 @@ Guards::Guards(Workbench &Bench, const ptx::Cubin &Binary,
     allowWorkspace();
     Out.readSpecial(Work, Special::SharedWindow);
     Out.drain();
-    Out.compare(Bench.Scratch, High, Compare::Equal, Work);
-    Out.compare(Bench.Scratch, Low, Compare::Less, Allowed.SharedBytes,
-                Bench.Scratch);
-    Out.select(Outside, Outside, 0U, !Bench.Scratch);
+    Out.compare(Added.Scratch, High, Compare::Equal, Work);
+    Out.compare(Added.Scratch, Low, Compare::Less, Allowed.SharedBytes,
+                Added.Scratch);
+    Out.select(Outside, Outside, 0U, !Added.Scratch);
   };
   InGlobal = addRoutine(Allowed.Global, [&] { allowWorkspace(); });
   InGlobalOrShared = addRoutine(Allowed.Global, AllowShared);
@@ -46,10 +46,10 @@ Guards::Guards(Workbench &Bench, const ptx::Cubin &Binary,
     Out.add(Low, Low, Allowed.StackBytes);
     Out.loadConstant(Work, 0, LocalWindowAt + 4);
     Out.drain();
-    Out.compare(Bench.Scratch, High, Compare::Equal, Work);
-    Out.compare(Bench.Scratch, Low, Compare::Less, Allowed.StackBytes,
-                Bench.Scratch);
-    Out.select(Outside, Outside, 0U, !Bench.Scratch);
+    Out.compare(Added.Scratch, High, Compare::Equal, Work);
+    Out.compare(Added.Scratch, Low, Compare::Less, Allowed.StackBytes,
+                Added.Scratch);
+    Out.select(Outside, Outside, 0U, !Added.Scratch);
   });
   IsTexture = addRoutine(Allowed.Textures);
   std::vector<Range> ReturnSites;
@@ -68,7 +68,7 @@ uint32_t Guards::addRoutine(ArrayRef<Range> Ranges, function_ref<void()> More) {
   if (More)
     More();
   flagBits(Outside, 1);
-  Out.jumpTo(Bench.Pair);
+  Out.jumpTo(Added.Pair);
   return Start;
 }
 
@@ -78,9 +78,9 @@ void Guards::allow(Range Part) {
   while (Part.Size) {
     const uint64_t Size = std::min(Part.Size, Piece - Part.Begin % Piece);
     Out.add(Work, Low, -Lo_32(Part.Begin));
-    Out.compare(Bench.Scratch, High, Compare::Equal, Hi_32(Part.Begin));
-    Out.compare(Bench.Scratch, Work, Compare::Less, Lo_32(Size), Bench.Scratch);
-    Out.select(Outside, Outside, 0U, !Bench.Scratch);
+    Out.compare(Added.Scratch, High, Compare::Equal, Hi_32(Part.Begin));
+    Out.compare(Added.Scratch, Work, Compare::Less, Lo_32(Size), Added.Scratch);
+    Out.select(Outside, Outside, 0U, !Added.Scratch);
     Part = {Part.Begin + Size, Part.Size - Size};
   }
 }
@@ -91,33 +91,33 @@ void Guards::allowWorkspace() {
     return;
   Out.loadConstant(Work, 0, WorkspaceHighAt);
   Out.drain();
-  Out.compare(Bench.Scratch, High, Compare::Equal, Work);
+  Out.compare(Added.Scratch, High, Compare::Equal, Work);
   Out.loadConstant(Work, 0, WorkspaceLowAt);
   Out.drain();
   Out.add(Work, Work, 4U);
-  Out.compare(Bench.Scratch, Low, Compare::Equal, Work, Bench.Scratch);
-  Out.select(Outside, Outside, 0U, !Bench.Scratch);
+  Out.compare(Added.Scratch, Low, Compare::Equal, Work, Added.Scratch);
+  Out.select(Outside, Outside, 0U, !Added.Scratch);
 }
 
 void Guards::call(uint32_t Routine) {
-  Out.move(Bench.Pair + 1, 0U);
-  Out.move(Bench.Pair, Out.here() + 2 * Bytes);
+  Out.move(Added.Pair + 1, 0U);
+  Out.move(Added.Pair, Out.here() + 2 * Bytes);
   Out.branch(Routine);
 }
 
 void Guards::flagBits(Reg Value, uint32_t Mask) {
-  Out.logic(Bench.Flag, Value, Mask, Bench.Flag, (LutA & LutB) | LutC);
+  Out.logic(Added.Flag, Value, Mask, Added.Flag, (LutA & LutB) | LutC);
 }
 
 void Guards::flagUnlessBelow(Reg Value, uint32_t Limit) {
-  Out.compare(Bench.Scratch, Value, Compare::Less, Limit);
-  Out.select(Bench.Flag, Bench.Flag, 1U, Bench.Scratch);
+  Out.compare(Added.Scratch, Value, Compare::Less, Limit);
+  Out.select(Added.Flag, Added.Flag, 1U, Added.Scratch);
 }
 
 void Guards::computeAddress(const Access &A) {
   const bool Wide = A.Where == Space::Global || A.Where == Space::Generic ||
                     A.Where == Space::Texture;
-  const Pred Carry = Wide ? Bench.Scratch : PT;
+  const Pred Carry = Wide ? Added.Scratch : PT;
   Out.add(Low, A.Base, Lo_32(A.Offset), Carry);
   if (Wide)
     Out.addWithCarry(High, A.BaseIsPair ? A.Base + 1 : RZ, Hi_32(A.Offset),
@@ -136,7 +136,7 @@ void Guards::testAccess(const Access &A) {
   for (unsigned Half = 0; Half < 2 && A.Descriptor.Number != URZ.Number;
        ++Half) {
     Out.move(Work, A.Descriptor + Half);
-    Out.logic(Bench.Flag, Work, Workbench::Descriptor + Half, Bench.Flag,
+    Out.logic(Added.Flag, Work, AppendedCode::Descriptor + Half, Added.Flag,
               (LutA ^ LutB) | LutC);
   }
   switch (A.Where) {
@@ -169,7 +169,7 @@ void Guards::testIndexedBranch(const Instruction &I, Reg Target) {
   computeAddress({.Where = Space::Global,
                   .Base = Target,
                   .BaseIsPair = true,
-                  .Offset = I.Offset + Bytes + I.Bits.distance()});
+                  .Offset = I.Offset + Bytes + Word(I.Bits).distance()});
   Out.move(Outside, 1U);
   for (const uint32_t Offset : I.Targets)
     allow({Offset, 1});
@@ -178,11 +178,11 @@ void Guards::testIndexedBranch(const Instruction &I, Reg Target) {
 
 void Guards::testAbsoluteCall(Reg Callee) {
   if (!PrintfSlot)
-    return Out.move(Bench.Flag, 1U);
+    return Out.move(Added.Flag, 1U);
   for (const unsigned Half : {0, 1}) {
     Out.loadConstant(Work, 4, *PrintfSlot + 4 * Half);
     Out.drain();
-    Out.logic(Bench.Flag, Work, Callee + Half, Bench.Flag,
+    Out.logic(Added.Flag, Work, Callee + Half, Added.Flag,
               (LutA ^ LutB) | LutC);
   }
 }
@@ -198,8 +198,8 @@ void Guards::testLaneMask(Reg Mask) {
   Out.drain();
   Out.logic(Work, Mask, Low, High, LutA & LutB & ~LutC);
   flagBits(Work, ~0U);
-  Out.add(Work, Bench.LowerLanes, 1U);
-  Out.logic(Bench.Flag, Work, Mask, Bench.Flag, (LutA & ~LutB) | LutC);
+  Out.add(Work, Added.LowerLanes, 1U);
+  Out.logic(Added.Flag, Work, Mask, Added.Flag, (LutA & ~LutB) | LutC);
 }
 
-} // namespace sdc::sass
+} // namespace sdc::sass::sm90

@@ -1,6 +1,6 @@
 // Runs a launch again and again from the same memory, and judges each run.
-#ifndef SDCOPT_INJECTOR_AGENT_RIG_H
-#define SDCOPT_INJECTOR_AGENT_RIG_H
+#ifndef SDCOPT_INJECTOR_AGENT_TRIALRUNNER_H
+#define SDCOPT_INJECTOR_AGENT_TRIALRUNNER_H
 
 #include "injector/agent/Program.h"
 
@@ -25,7 +25,7 @@ struct DeviceFault : llvm::ErrorInfo<DeviceFault> {
 };
 
 /// One for each context.
-class Rig {
+class TrialRunner {
 public:
   llvm::Error open();
   uint64_t controlAddress() const { return State.address(); }

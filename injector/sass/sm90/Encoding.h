@@ -1,17 +1,16 @@
 // Writes sm_90 machine code: just the instructions that trampolines need.
-#ifndef SDCOPT_INJECTOR_ENCODING_H
-#define SDCOPT_INJECTOR_ENCODING_H
+#ifndef SDCOPT_INJECTOR_SASS_SM90_ENCODING_H
+#define SDCOPT_INJECTOR_SASS_SM90_ENCODING_H
 
-#include <cstdint>
+#include "injector/sass/Machine.h"
+
 #include <vector>
 
-namespace sdc::sass {
+namespace sdc::sass::sm90 {
 
-inline constexpr unsigned Bytes = 16;
-
-/// One instruction.
-struct Word {
-  uint64_t Low = 0, High = 0;
+/// One instruction, with its fields.
+struct Word : RawWord {
+  Word(RawWord Bits) : RawWord(Bits) {}
 
   uint64_t get(unsigned Bit, unsigned Width) const;
   Word &set(unsigned Bit, unsigned Width, uint64_t Value);
@@ -30,24 +29,6 @@ struct Word {
   /// The operand cache does not survive the instructions that we put between.
   Word &clearReuse() { return set(122, 4, 0); }
 };
-
-struct Reg {
-  unsigned Number;
-  Reg operator+(unsigned Step) const { return {Number + Step}; }
-};
-struct UniformReg {
-  unsigned Number;
-  UniformReg operator+(unsigned Step) const { return {Number + Step}; }
-};
-struct Pred {
-  unsigned Number = 7;
-  bool Negated = false;
-  Pred operator!() const { return {Number, !Negated}; }
-  unsigned bits() const { return Number | Negated << 3; }
-};
-inline constexpr Reg RZ{255};
-inline constexpr UniformReg URZ{63};
-inline constexpr Pred PT{};
 
 /// An instruction's second source, which selects its form.
 struct Source {
@@ -136,6 +117,6 @@ private:
   Pred NextGuard;
 };
 
-} // namespace sdc::sass
+} // namespace sdc::sass::sm90
 
 #endif

@@ -12,9 +12,9 @@ using Clock = std::chrono::steady_clock;
 namespace sdc::agent {
 namespace {
 
-class Replayer : public Worker {
+class ReplayWorker : public Worker {
 public:
-  Replayer(Job NewWork, const Program &Watched)
+  ReplayWorker(Job NewWork, const Program &Watched)
       : Worker(std::move(NewWork), Watched) {
     const Shares Executions = Work.Known.executions();
     for (const uint64_t Number : Work.Pending) {
@@ -43,7 +43,7 @@ public:
 private:
   /// A launch that is captured, and whose replay matches the program's kernel.
   struct Replay {
-    Rig *Bench;
+    TrialRunner *Runner;
     Target *Kernel;
     CUfunction Patched = nullptr;
     Shares Threads;
@@ -66,8 +66,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Worker> makeReplayer(Job Work, const Program &Watched) {
-  return std::make_unique<Replayer>(std::move(Work), Watched);
+std::unique_ptr<Worker> makeReplayWorker(Job Work, const Program &Watched) {
+  return std::make_unique<ReplayWorker>(std::move(Work), Watched);
 }
 
 /// Position counts the executions of all Threads.
@@ -77,10 +77,10 @@ static void aim(Fault &F, const Shares &Threads, uint64_t Position) {
   F.Execution = Before + 1;
 }
 
-Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
-                                             Target &Kernel) {
-  Rig &Bench = rigOf(Call.Context);
-  Replay R{&Bench, &Kernel};
+Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
+                                                     Target &Kernel) {
+  TrialRunner &Runner = runnerOf(Call.Context);
+  Replay R{&Runner, &Kernel};
   R.Record = {Call.Kernel, Kernel.Fingerprint};
   // The guarded copy runs first, to show that the kernel touches nothing which
   // we could not put back.
@@ -88,8 +88,8 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
   for (const bool WithHostMemory : {false, true}) {
     SDC_TRY(Copy, guard(Call, Kernel, WithHostMemory));
     R.Patched = Copy.Code;
-    SDC_CHECK(Bench.capture(Call, std::move(Copy.Memory)));
-    SDC_TRY(Counted, Bench.count(R.Patched));
+    SDC_CHECK(Runner.capture(Call, std::move(Copy.Memory)));
+    SDC_TRY(Counted, Runner.count(R.Patched));
     Counts = std::move(Counted);
     if (!Counts.empty())
       break;
@@ -105,14 +105,14 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
   SDC_TRY(Profile, Kernel.profile());
   R.Profile = std::move(Profile);
 
-  SDC_CHECK(Bench.recordGolden());
+  SDC_CHECK(Runner.recordGolden());
   const unsigned Runs = Kernel.HasAtomics ? 16 : 2;
-  SDC_TRY(Own, Bench.calibrate(Call.Function, std::vector<Fault>(Runs)));
+  SDC_TRY(Own, Runner.calibrate(Call.Function, std::vector<Fault>(Runs)));
   // A victim takes another way through the patched code, which must be as true.
   std::vector<Fault> Harmless(std::max(Runs, 4U));
   for (size_t Run = 1; Run < Harmless.size() && R.Threads.total(); ++Run)
     aim(Harmless[Run], R.Threads, R.Threads.total() / Harmless.size() * Run);
-  SDC_TRY(Noisy, Bench.calibrate(R.Patched, std::move(Harmless)));
+  SDC_TRY(Noisy, Runner.calibrate(R.Patched, std::move(Harmless)));
   // The order of atomics may change only when the kernel is slowed down.
   if (Noisy > Own && !Kernel.HasAtomics)
     return fail("with no fault, its replay gives another result than it does");
@@ -120,7 +120,7 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call,
   return R;
 }
 
-Expected<Replayer::Replay> Replayer::prepare(const Launch &Call) {
+Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call) {
   SDC_TRY(Candidates, targetsOf(Call));
   for (const auto &Kernel : ArrayRef(Candidates).drop_back()) {
     Expected<Replay> Tried = prepare(Call, *Kernel);
@@ -131,7 +131,7 @@ Expected<Replayer::Replay> Replayer::prepare(const Launch &Call) {
   return prepare(Call, *Candidates.back());
 }
 
-Error Replayer::survey(const Launch &Call) {
+Error ReplayWorker::survey(const Launch &Call) {
   if (Launches == 1) {
     CUdevice Device = 0;
     char Name[256] = "";
@@ -170,8 +170,8 @@ static Outcome outcomeOf(const Judgement &V) {
   return symptomOf(V.Seen).value_or(V.Differs ? Outcome::Sdc : Outcome::Masked);
 }
 
-Error Replayer::runBatch(Replay &R, size_t Ordinal,
-                         ArrayRef<Pending::value_type> Batch) {
+Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
+                             ArrayRef<Pending::value_type> Batch) {
   std::vector<Fault> Faults;
   std::vector<Trial> Rows;
   for (const auto &[Number, Drawn] : Batch) {
@@ -188,7 +188,8 @@ Error Replayer::runBatch(Replay &R, size_t Ordinal,
                     .Keep = F.Keep,
                     .Flip = F.Flip});
   }
-  Expected<std::vector<Judgement>> Judgements = R.Bench->run(R.Patched, Faults);
+  Expected<std::vector<Judgement>> Judgements =
+      R.Runner->run(R.Patched, Faults);
   if (!Judgements)
     return handleErrors(
         Judgements.takeError(), [&](const DeviceFault &Lost) -> Error {
@@ -213,8 +214,8 @@ Error Replayer::runBatch(Replay &R, size_t Ordinal,
   return appendToFile(trialsPath(Work.Folder), Text);
 }
 
-Error Replayer::inject(const Launch &Call, size_t Ordinal,
-                       const Pending &Trials) {
+Error ReplayWorker::inject(const Launch &Call, size_t Ordinal,
+                           const Pending &Trials) {
   const LaunchRecord &Surveyed = Work.Known.Launches[Ordinal];
   const auto Changed = [&] {
     return fail(
