@@ -10,54 +10,54 @@
 #include <optional>
 
 #define SDC_FEATURES(X)                                                        \
-  X(OpcodeClass, "opcode_class", Attributes)                                   \
-  X(IsFloat, "is_float", Attributes)                                           \
-  X(Width, "width", Attributes)                                                \
-  X(Size, "machine_instructions", Attributes)                                  \
-  X(Constants, "constant_operands", Attributes)                                \
-  X(Literal, "log2_literal", Attributes)                                       \
-  X(Relation, "relation", Attributes)                                          \
-  X(MemorySpace, "memory_space", Attributes)                                   \
-  X(IsUniform, "is_uniform", Attributes)                                       \
-  X(LoopDepth, "loop_depth", Attributes)                                       \
-  X(Executions, "log2_executions", Attributes)                                 \
-  X(Magnitude, "log2_magnitude", Attributes)                                   \
-  X(FeedsAddress, "feeds_address", Function)                                   \
-  X(FeedsBranch, "feeds_branch", Function)                                     \
-  X(FeedsLoopCounter, "feeds_loop_counter", Function)                          \
-  X(EndsLoop, "ends_loop", Function)                                           \
-  X(FeedsStoredValue, "feeds_stored_value", Function)                          \
-  X(FeedsAtomic, "feeds_atomic", Function)                                     \
-  X(FeedsExchange, "feeds_exchange", Function)                                 \
-  X(GlobalAddressDistance, "global_address_distance", Function)                \
-  X(SharedAddressDistance, "shared_address_distance", Function)                \
-  X(BranchDistance, "branch_distance", Function)                               \
-  X(GuardedShare, "log2_guarded_share", Function)                              \
-  X(Users, "users", Propagation)                                               \
-  X(SliceSize, "slice_size", Propagation)                                      \
-  X(StoresReached, "stores_reached", Propagation)                              \
-  X(StoreDistance, "store_distance", Propagation)                              \
-  X(MaskingOnPath, "masking_on_path", Propagation)                             \
-  X(AdditionsOnPath, "additions_on_path", Propagation)                         \
-  X(ScalingOnPath, "log2_scaling_on_path", Propagation)                        \
-  X(OutputChance, "output_chance", Propagation)                                \
-  X(SymptomChance, "symptom_chance", Propagation)                              \
-  X(SkipChance, "skip_chance", Propagation)                                    \
-  X(SilentChance, "silent_chance", Propagation)                                \
-  X(LargeErrorShare, "large_error_share", Propagation)                         \
-  X(SpreadsByShared, "spreads_by_shared", Propagation)                         \
-  X(SpreadsByShuffle, "spreads_by_shuffle", Propagation)
+  X(OpcodeClass, "opcode_class", Attributes, Number)                           \
+  X(IsFloat, "is_float", Attributes, Flag)                                     \
+  X(Width, "width", Attributes, Number)                                        \
+  X(Size, "machine_instructions", Attributes, Number)                          \
+  X(Constants, "constant_operands", Attributes, Number)                        \
+  X(Literal, "log2_literal", Attributes, Number)                               \
+  X(Relation, "relation", Attributes, Number)                                  \
+  X(MemorySpace, "memory_space", Attributes, Number)                           \
+  X(IsUniform, "is_uniform", Attributes, Flag)                                 \
+  X(LoopDepth, "loop_depth", Attributes, Number)                               \
+  X(Executions, "log2_executions", Attributes, Number)                         \
+  X(Magnitude, "log2_magnitude", Attributes, Number)                           \
+  X(FeedsAddress, "feeds_address", Function, Flag)                             \
+  X(FeedsBranch, "feeds_branch", Function, Flag)                               \
+  X(FeedsLoopCounter, "feeds_loop_counter", Function, Flag)                    \
+  X(EndsLoop, "ends_loop", Function, Flag)                                     \
+  X(FeedsStoredValue, "feeds_stored_value", Function, Flag)                    \
+  X(FeedsAtomic, "feeds_atomic", Function, Flag)                               \
+  X(FeedsExchange, "feeds_exchange", Function, Flag)                           \
+  X(GlobalAddressDistance, "global_address_distance", Function, Number)        \
+  X(SharedAddressDistance, "shared_address_distance", Function, Number)        \
+  X(BranchDistance, "branch_distance", Function, Number)                       \
+  X(GuardedShare, "log2_guarded_share", Function, Number)                      \
+  X(Users, "users", Propagation, Number)                                       \
+  X(SliceSize, "slice_size", Propagation, Number)                              \
+  X(StoresReached, "stores_reached", Propagation, Number)                      \
+  X(StoreDistance, "store_distance", Propagation, Number)                      \
+  X(MaskingOnPath, "masking_on_path", Propagation, Number)                     \
+  X(AdditionsOnPath, "additions_on_path", Propagation, Number)                 \
+  X(ScalingOnPath, "log2_scaling_on_path", Propagation, Number)                \
+  X(OutputChance, "output_chance", Propagation, Number)                        \
+  X(SymptomChance, "symptom_chance", Propagation, Number)                      \
+  X(SkipChance, "skip_chance", Propagation, Number)                            \
+  X(SilentChance, "silent_chance", Propagation, Number)                        \
+  X(LargeErrorShare, "large_error_share", Propagation, Number)                 \
+  X(SpreadsByShared, "spreads_by_shared", Propagation, Flag)                   \
+  X(SpreadsByShuffle, "spreads_by_shuffle", Propagation, Flag)
 
 namespace sdc {
 
 enum class Feature : uint8_t {
-#define SDC_ENUMERATOR(Id, Name, Group) Id,
+#define SDC_ENUMERATOR(Id, Name, Group, Kind) Id,
   SDC_FEATURES(SDC_ENUMERATOR)
 #undef SDC_ENUMERATOR
 };
 
 inline constexpr std::array FeatureNames{
-#define SDC_NAME(Id, Name, Group) llvm::StringRef(Name),
+#define SDC_NAME(Id, Name, Group, Kind) llvm::StringRef(Name),
     SDC_FEATURES(SDC_NAME)
 #undef SDC_NAME
 };
@@ -68,9 +68,18 @@ inline constexpr std::array<llvm::StringRef, 3> FeatureGroupNames{
     "attributes", "function", "propagation"};
 
 inline constexpr std::array FeatureGroups{
-#define SDC_GROUP(Id, Name, Group) FeatureGroup::Group,
+#define SDC_GROUP(Id, Name, Group, Kind) FeatureGroup::Group,
     SDC_FEATURES(SDC_GROUP)
 #undef SDC_GROUP
+};
+
+/// A flag is 0 or 1.
+enum class FeatureKind : uint8_t { Flag, Number };
+
+inline constexpr std::array FeatureKinds{
+#define SDC_KIND(Id, Name, Group, Kind) FeatureKind::Kind,
+    SDC_FEATURES(SDC_KIND)
+#undef SDC_KIND
 };
 
 inline llvm::StringRef nameOf(Feature F) {

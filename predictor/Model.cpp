@@ -4,6 +4,7 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <xgboost/c_api.h>
 
@@ -36,11 +37,12 @@ static Error check(int Status) {
 }
 
 static Expected<std::shared_ptr<void>> makeMatrix(ArrayRef<FeatureRow> Rows,
-                                                  ArrayRef<Feature> Columns) {
+                                                  ArrayRef<Feature> Columns,
+                                                  float Missing) {
   std::vector<float> Cells;
   for (const FeatureRow &Row : Rows)
     for (const Feature F : Columns)
-      Cells.push_back(Row[F]);
+      Cells.push_back(Row[F] == Missing ? NAN : Row[F]);
   DMatrixHandle Handle = nullptr;
   SDC_CHECK(check(XGDMatrixCreateFromMat_omp(
       Cells.data(), Rows.size(), Columns.size(), NAN, &Handle, /*nthread=*/1)));
@@ -59,13 +61,31 @@ static Expected<std::vector<float>> predict(BoosterHandle Booster,
       &Shape, &Dimensions, &Scores)));
   if (Dimensions != 2 || Shape[0] != Rows || Shape[1] != 1)
     return fail("the model must give one score for each instruction");
-  std::vector<float> Result(Scores, Scores + Rows);
-  for (float &Score : Result) {
-    if (std::isnan(Score))
-      return fail("the model gives a score that is not a number");
+  if (any_of(ArrayRef(Scores, Rows),
+             [](float Score) { return std::isnan(Score); }))
+    return fail("the model gives a score that is not a number");
+  return std::vector<float>(Scores, Scores + Rows);
+}
+
+/// A plain regressor misses a little past 0 and 1, and now and then by more.
+/// One that often does has learnt something else, such as percentages.
+static Expected<std::vector<float>>
+asRates(Expected<std::vector<float>> Given) {
+  constexpr float MostOvershoot = 0.5, MostShareBeyond = 0.25;
+  SDC_TRY(Scores, std::move(Given));
+  if (count_if(Scores, [](float Score) {
+        return Score < -MostOvershoot || Score > 1 + MostOvershoot;
+      }) > MostShareBeyond * Scores.size())
+    return fail(formatv(
+        "its scores run from {0} to {1}; train it on SDC rates from 0 to 1",
+        *min_element(Scores), *max_element(Scores)));
+  for (float &Score : Scores)
     Score = std::clamp(Score, 0.0F, 1.0F);
-  }
-  return Result;
+  return std::move(Scores);
+}
+
+static Error unusable(StringRef Path, Error Cause) {
+  return fail(Path + ": cannot use this model: " + toString(std::move(Cause)));
 }
 
 static Expected<SeverityTree> builtInTree() {
@@ -87,23 +107,25 @@ Expected<Model> Model::parse(StringRef Text) {
                               : builtInTree());
   Model Result;
   Result.Columns = File.Columns;
+  Result.Missing = File.Missing;
   Result.Tree = Tree;
   SDC_CHECK(Result.createBooster());
   SDC_CHECK(check(XGBoosterLoadModelFromBuffer(
       Result.Booster.get(), File.Text.data(), File.Text.size())));
   // Some mistakes show only when it first scores.
-  SDC_CHECK(Result.proneness({FeatureRow()}).takeError());
+  SDC_TRY(Matrix, makeMatrix({FeatureRow()}, File.Columns, File.Missing));
+  SDC_CHECK(predict(Result.Booster.get(), Matrix.get(), 1).takeError());
   return Result;
 }
 
 Expected<Model> Model::load(StringRef Path) {
   if (Path.empty())
     return parse(builtInText());
-  SDC_TRY(Text, readFile(Path));
+  SDC_TRY(Text, readText(Path, "write it with save_model(\"NAME.json\")"));
   Expected<Model> Result = parse(Text);
   if (!Result)
-    return fail(Path +
-                ": cannot use this model: " + toString(Result.takeError()));
+    return unusable(Path, Result.takeError());
+  Result->Path = Path;
   return Result;
 }
 
@@ -120,7 +142,7 @@ Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   if (Rows.empty())
     return fail("the data holds no labelled instruction");
 
-  SDC_TRY(Matrix, makeMatrix(Rows, Columns));
+  SDC_TRY(Matrix, makeMatrix(Rows, Columns, Missing));
   SDC_CHECK(check(
       XGDMatrixSetFloatInfo(Matrix.get(), "label", Rates.data(), Rows.size())));
   // No sampling and one thread, so that training repeats exactly.
@@ -207,6 +229,10 @@ Expected<Model> Model::train(ArrayRef<Example> Examples,
 }
 
 Expected<Model> Model::refine(ArrayRef<Example> Examples) const {
+  // Labels would pull scores of another scale only part of the way.
+  const auto Rows =
+      to_vector<0>(map_range(Examples, std::mem_fn(&Example::Features)));
+  SDC_CHECK(proneness(Rows).takeError());
   SDC_TRY(Text, serialize());
   SDC_TRY(Result, parse(Text));
   Result.Tree = Tree.refined(Examples);
@@ -225,8 +251,11 @@ Expected<std::string> Model::serialize() const {
 Expected<std::vector<float>> Model::proneness(ArrayRef<FeatureRow> Rows) const {
   if (Rows.empty())
     return std::vector<float>();
-  SDC_TRY(Matrix, makeMatrix(Rows, Columns));
-  return predict(Booster.get(), Matrix.get(), Rows.size());
+  SDC_TRY(Matrix, makeMatrix(Rows, Columns, Missing));
+  auto Scores = asRates(predict(Booster.get(), Matrix.get(), Rows.size()));
+  if (!Scores && !Path.empty())
+    return unusable(Path, Scores.takeError());
+  return Scores;
 }
 
 } // namespace sdc

@@ -37,7 +37,11 @@ private:
   std::shared_ptr<void> Booster;
   /// The booster's inputs, in its order.
   std::vector<Feature> Columns;
+  /// The value of a feature that the booster takes as missing.
+  float Missing = NAN;
   SeverityTree Tree;
+  /// Of its file, for messages.
+  std::string Path;
 };
 
 } // namespace sdc

@@ -15,6 +15,8 @@ namespace sdc {
 inline constexpr char VersionAttribute[] = "sdcopt_version",
                       SeverityAttribute[] = "sdcopt_severity",
                       ModelVersion[] = "1";
+/// A user sets this one, to what `missing` was in training.
+inline constexpr char MissingAttribute[] = "sdcopt_missing";
 
 struct ModelFile {
   /// In a form that XGBoost 1.7 to 3 all read alike.
@@ -23,6 +25,8 @@ struct ModelFile {
   std::vector<Feature> Columns;
   /// The severity tree's JSON, if it has one.
   std::optional<std::string> Severity;
+  /// The value that takes each split's default branch.
+  float Missing = NAN;
 };
 
 llvm::Expected<ModelFile> checkModelFile(llvm::StringRef Text);

@@ -1,9 +1,11 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <filesystem>
@@ -41,6 +43,47 @@ Expected<std::string> readFile(const Twine &Path) {
     Contents.append(Buffer, Got);
   }
   return Contents;
+}
+
+/// What is often given in place of a table or a model, by its first bytes.
+static constexpr std::pair<StringRef, StringRef> BinaryFormats[] = {
+    {"\x1F\x8B", "compressed with gzip"},
+    {"BZh9", "compressed with bzip2"},
+    {"\xFD\x37zXZ", "compressed with xz"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd"},
+    {"PK\x03\x04", "a workbook (.xlsx, .ods) or another zip archive"},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook (.xls)"},
+    {"PAR1\x15", "a Parquet table"},
+    {"ARROW1", "a Feather table"},
+    {"\x80\x02", "a Python pickle"},
+    {"\x80\x03", "a Python pickle"},
+    {"\x80\x04", "a Python pickle"},
+    {"\x80\x05", "a Python pickle"},
+    {"ccopy_reg\n", "a Python pickle"}};
+
+/// Gives the bounds of all of Text. The first follows a space, or else a text
+/// that starts with '@' would name another file.
+static void keepWhole(StringRef Text, StringSaver &Saver,
+                      SmallVectorImpl<const char *> &Bounds, bool) {
+  const StringRef Kept = Saver.save(" " + Text);
+  Bounds.append({Kept.begin(), Kept.end()});
+}
+
+Expected<std::string> readText(const Twine &Path, StringRef Remedy) {
+  SDC_TRY(Bytes, readFile(Path));
+  for (const auto &[Start, Format] : BinaryFormats)
+    if (StringRef(Bytes).starts_with(Start))
+      return fail(Path + ": it is " + Format + ", not text" +
+                  (Remedy.empty() ? "" : "; ") + Remedy);
+  // LLVM's one call for text with any byte-order mark reads response files.
+  vfs::InMemoryFileSystem Memory;
+  Memory.addFile("/text", 0, MemoryBuffer::getMemBuffer(Bytes));
+  BumpPtrAllocator Storage;
+  SmallVector<const char *> Bounds{"@/text"};
+  if (Error Failure = cl::ExpansionContext(Storage, keepWhole, &Memory)
+                          .expandResponseFiles(Bounds))
+    return fail(Path + ": cannot read: " + toString(std::move(Failure)));
+  return std::string(Bounds.front() + 1, Bounds.back());
 }
 
 static std::error_code writeAll(raw_fd_ostream &Out, StringRef Contents) {

@@ -16,6 +16,11 @@ inline constexpr uint64_t MaxFileBytes = uint64_t{1} << 30;
 
 llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 
+/// As UTF-8, from that or from what a byte-order mark says. An archive, a
+/// workbook or the like is refused by its name, with Remedy as the advice.
+llvm::Expected<std::string> readText(const llvm::Twine &Path,
+                                     llvm::StringRef Remedy = "");
+
 /// Replaces Path whole or not at all. "-" is standard output.
 llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Contents);
 

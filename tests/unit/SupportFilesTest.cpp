@@ -63,6 +63,20 @@ TEST_F(Files, AFolderIsNotRead) {
             Scratch.path() + ": cannot read: Is a directory");
 }
 
+TEST_F(Files, TextIsDecodedAndOtherwiseKeptAsItIs) {
+  using namespace std::string_literals;
+  const auto Decode = [&](const std::string &Bytes) {
+    cantFail(writeFile(Scratch.file("text"), Bytes));
+    return cantFail(readText(Scratch.file("text")));
+  };
+  for (const std::string &Plain :
+       {""s, "@/text"s, "a\0b"s, " \"x y\"\\\r\n# z\n"s, "caf\xE9"s})
+    EXPECT_EQ(Decode(Plain), Plain);
+  EXPECT_EQ(Decode("\xEF\xBB\xBF@\xC3\xA9"), "@\xC3\xA9");
+  EXPECT_EQ(Decode("\xFF\xFE@\0\xE9\0"s), "@\xC3\xA9");
+  EXPECT_EQ(Decode("\xFE\xFF\0@\0\xE9"s), "@\xC3\xA9");
+}
+
 TEST_F(Files, AnInputIsNoOutputByAnyName) {
   const std::string Input = Scratch.file("input");
   cantFail(writeFile(Input, "text"));
