@@ -32,7 +32,7 @@ findEarlier(const std::string &Folder, const Settings &Asked, Shard Part) {
     return fail(trialsPath(Folder) +
                 " exists without its campaign.json; choose another folder");
   }
-  SDC_TRY(Old, loadCampaign(Folder));
+  SDC_TRY(Old, loadCampaignToResume(Folder));
   if (Old.Asked != Asked || Old.Part != Part)
     return fail(Folder + " holds a campaign with other settings; choose "
                          "another folder, or remove it");
@@ -90,7 +90,7 @@ static Error runTrials(const CampaignPlan &Plan, Launcher &Program) {
     Plan.OnProgress(Finished, Total);
   });
   // The agent has appended its rows itself.
-  Expected<Campaign> OnDisk = loadCampaign(Work.Folder);
+  Expected<Campaign> OnDisk = loadCampaignToResume(Work.Folder);
   SDC_CHECK(joinErrors(Status.takeError(), OnDisk.takeError()));
   const bool Progressed = OnDisk->Trials.size() > C.Trials.size();
   C.Trials = std::move(OnDisk->Trials);

@@ -31,6 +31,15 @@ struct CampaignPlan {
       [](uint64_t, uint64_t) {};
   std::function<void(const std::string &)> OnWarning = [](const std::string &) {
   };
+
+  /// Hold the standard output and error of the program's last run.
+  std::string outputPath() const { return Folder + "/stdout.log"; }
+  std::string errorsPath() const { return Folder + "/stderr.log"; }
+  /// The files that it replaces.
+  std::vector<std::string> outputs() const {
+    return {descriptionPath(Folder), trialsPath(Folder), outputPath(),
+            errorsPath()};
+  }
 };
 
 llvm::Expected<Campaign> runCampaign(const CampaignPlan &Plan);

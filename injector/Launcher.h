@@ -20,9 +20,8 @@ public:
   /// Fails once the device has faulted too often for another run.
   llvm::Error mayContinue() const;
 
-  /// Hold the standard output and error of the last run.
-  std::string outputPath() const { return Plan.Folder + "/stdout.log"; }
-  std::string errorsPath() const { return Plan.Folder + "/stderr.log"; }
+  std::string outputPath() const { return Plan.outputPath(); }
+  std::string errorsPath() const { return Plan.errorsPath(); }
 
   Job Work;
 

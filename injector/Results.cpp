@@ -18,9 +18,26 @@ Shares Campaign::executions() const {
   return All;
 }
 
-Expected<Campaign> loadCampaign(const std::string &Folder) {
+bool holdsShards(const std::string &Folder) {
+  return sys::fs::is_directory(Folder + "/shard-0");
+}
+
+std::vector<std::string> campaignFiles(const std::string &Folder,
+                                       const Campaign &Results) {
+  std::set<std::string> Files{descriptionPath(Folder), trialsPath(Folder)};
+  for (const LaunchRecord &Launch : Results.Launches)
+    Files.insert(ptxPath(Folder, Launch.Module));
+  return {Files.begin(), Files.end()};
+}
+
+static Expected<Campaign> readCampaignFolder(const std::string &Folder,
+                                             bool NeedsLineEnd) {
   const std::string Path = descriptionPath(Folder);
-  SDC_TRY(Text, readFile(Path));
+  if (sys::fs::is_regular_file(Folder))
+    return fail(Folder + ": is a file; name the campaign's folder");
+  if (!sys::fs::exists(Path) && holdsShards(Folder))
+    return fail(Folder + ": holds shards; join them with sdctool merge");
+  SDC_TRY(Text, readText(Path));
   SDC_TRY(Results,
           readJson(Text, Path, [&](const Json &J) -> Expected<Campaign> {
             SDC_CHECK(requireVersion(J, CampaignVersion, Path));
@@ -29,8 +46,9 @@ Expected<Campaign> loadCampaign(const std::string &Folder) {
   if (Results.Part.Index >= Results.Part.Count ||
       Results.Asked.Command.empty() || Results.Asked.Trials > MostTrials)
     return fail(Path + ": its shard, command or number of trials is invalid");
-  SDC_TRY(Table, readFile(trialsPath(Folder)));
-  Table.resize(Table.rfind('\n') + 1);
+  SDC_TRY(Table, readText(trialsPath(Folder), "save it as plain CSV"));
+  if (NeedsLineEnd)
+    Table.resize(Table.find_last_of("\r\n") + 1);
   SDC_TRY(Rows, parseTrials(Table, trialsPath(Folder)));
   std::set<uint64_t> Seen;
   for (const Trial &Row : Rows)
@@ -39,6 +57,27 @@ Expected<Campaign> loadCampaign(const std::string &Folder) {
       return fail(trialsPath(Folder) + ": trial " + Twine(Row.Number) +
                   " is repeated, or belongs to another campaign");
   Results.Trials = std::move(Rows);
+  return std::move(Results);
+}
+
+Expected<Campaign> loadCampaign(const std::string &Folder) {
+  return readCampaignFolder(Folder, /*NeedsLineEnd=*/false);
+}
+
+Expected<Campaign> loadCampaignToResume(const std::string &Folder) {
+  return readCampaignFolder(Folder, /*NeedsLineEnd=*/true);
+}
+
+Expected<Campaign> loadFinishedCampaign(const std::string &Folder) {
+  SDC_TRY(Results, loadCampaign(Folder));
+  const uint64_t Wanted = Results.Part.shareOf(Results.Asked.Trials);
+  if (!Wanted)
+    return fail(trialsPath(Folder) + ": the campaign has no trials");
+  if (Results.Trials.size() < Wanted)
+    return fail(trialsPath(Folder) + ": holds " + Twine(Results.Trials.size()) +
+                " of " + Twine(Wanted) +
+                " trials: the campaign is unfinished, or rows were removed; "
+                "run the same `sdctool inject` again to finish it");
   return std::move(Results);
 }
 
@@ -121,6 +160,9 @@ Expected<Campaign> mergeCampaigns(const std::vector<std::string> &Shards,
     return fail("the shards hold " + Twine(Merged.Trials.size()) + " of " +
                 Twine(Merged.Asked.Trials) +
                 " trials; run them again to finish");
+  for (const std::string &Input : Inputs)
+    SDC_CHECK(refuseOverwrite({descriptionPath(Folder), trialsPath(Folder)},
+                              campaignFiles(Input, Merged)));
   if (sys::fs::exists(descriptionPath(Folder))) {
     SDC_TRY(Old, loadCampaign(Folder));
     if (Old.Asked != Merged.Asked || Old.Part != Shard())

@@ -52,6 +52,9 @@ struct LaunchRecord {
 struct Shard {
   unsigned Index = 0, Count = 1;
   bool owns(uint64_t Trial) const { return Trial % Count == Index; }
+  uint64_t shareOf(uint64_t Trials) const {
+    return Trials / Count + (Index < Trials % Count);
+  }
   bool operator==(const Shard &) const = default;
 };
 
@@ -85,8 +88,19 @@ inline std::string replayFolder(const std::string &Folder) {
   return Folder + "/replay";
 }
 
-/// Drops a last row that a killed campaign left unfinished.
+bool holdsShards(const std::string &Folder);
+/// The files that Folder may hold for these results.
+std::vector<std::string> campaignFiles(const std::string &Folder,
+                                       const Campaign &Results);
+
+/// Drops a last row that a killed campaign left without all its cells.
 llvm::Expected<Campaign> loadCampaign(const std::string &Folder);
+/// Drops any last row without a line end, whose last cell may be cut off too.
+llvm::Expected<Campaign> loadCampaignToResume(const std::string &Folder);
+/// Fails unless every trial of its shard is there. Those that have run so far
+/// are no fair sample: launches take theirs in turn, and a whole-program
+/// campaign judges its SDCs last.
+llvm::Expected<Campaign> loadFinishedCampaign(const std::string &Folder);
 /// Writes the trials in order.
 llvm::Error saveCampaign(const std::string &Folder, Campaign &Results);
 

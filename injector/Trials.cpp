@@ -95,14 +95,16 @@ std::string formatTrial(const Trial &Row) {
 
 Expected<std::vector<Trial>> parseTrials(StringRef Text, StringRef File) {
   std::vector<Trial> Rows;
-  SDC_CHECK(readCsv(Text, File, columns(), [&](ArrayRef<std::string> Cells) {
+  const auto ReadRow = [&](ArrayRef<std::string> Cells) {
     std::string Problem;
     forEachColumn(Rows.emplace_back(), [&](const char *Name, auto &Field) {
       if (Error Failure = fromCell(Name, Cells.consume_front(), Field))
         Problem = toString(std::move(Failure));
     });
     return Problem.empty() ? Error::success() : fail(Problem);
-  }));
+  };
+  SDC_CHECK(readCsv(Text, File, columns(), ReadRow, /*Required=*/SIZE_MAX,
+                    /*MayBeCutOff=*/true));
   return Rows;
 }
 

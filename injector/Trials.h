@@ -44,6 +44,7 @@ struct Trial {
 
 std::string trialsHeader();
 std::string formatTrial(const Trial &Row);
+/// Leaves out a last row that is cut off.
 llvm::Expected<std::vector<Trial>> parseTrials(llvm::StringRef Text,
                                                llvm::StringRef File);
 

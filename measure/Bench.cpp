@@ -58,7 +58,7 @@ static bool needsModel(const Variant &Build) {
 /// A model must not have seen the program that it protects.
 static Error trainModels(const BenchOptions &Options,
                          ArrayRef<ProgramResult> Programs) {
-  SDC_TRY(Data, Dataset::load({Options.Data}));
+  SDC_TRY(Data, Dataset::load({Options.Data}, {}, Options.OnProgress));
   SDC_TRY(Labelled, Data.programs());
   std::vector<Task> Tasks;
   for (const ProgramResult &Program : Programs)
@@ -168,6 +168,22 @@ static Error measure(const BenchOptions &Options, BenchResults &Results) {
   if (Error Failure = runAll(Tasks, CampaignsAtOnce))
     Results.Unfinished = toString(std::move(Failure));
   return Error::success();
+}
+
+std::vector<std::string> benchInputs(const BenchOptions &Options) {
+  std::vector<std::string> Files;
+  const auto Add = [&](const std::string &Folder,
+                       std::initializer_list<StringRef> Extensions) {
+    std::error_code Code;
+    for (fs::recursive_directory_iterator Entry(Folder, Code), End;
+         !Code && Entry != End; Entry.increment(Code))
+      if (is_contained(Extensions, Entry->path().extension().string()))
+        Files.push_back(Entry->path());
+  };
+  Add(Options.Sources, {".cu", ".h"});
+  Add(Options.Data, {".csv", ".ptx"});
+  Add(Options.Profiles, {".json"});
+  return Files;
 }
 
 Expected<BenchResults> runBench(const BenchOptions &Options) {

@@ -52,6 +52,9 @@ struct BenchResults {
   std::string Unfinished;
 };
 
+/// The sources, labels and profiles that a run may read.
+std::vector<std::string> benchInputs(const BenchOptions &Options);
+
 /// Fails if a build's output differs in any bit from that of nvcc's.
 llvm::Expected<BenchResults> runBench(const BenchOptions &Options);
 

@@ -1,4 +1,4 @@
 sdc_library(sdc_measure
-  SOURCES Bench.cpp Coverage.cpp Dataset.cpp LabelTable.cpp Running.cpp Summary.cpp
-          Variant.cpp
+  SOURCES Bench.cpp Comparability.cpp Coverage.cpp Dataset.cpp LabelTable.cpp
+          ProgramNames.cpp Running.cpp Summary.cpp Variant.cpp
   USES sdc_injector sdc_passes)

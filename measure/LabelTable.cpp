@@ -7,6 +7,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
+#include <set>
 
 using namespace llvm;
 
@@ -73,10 +74,12 @@ static Error readOutcomes(CellOf Cell, Label &L) {
 }
 
 static Error readInstruction(CellOf Cell, LabelRow &Row) {
-  Row.Program = Cell("program");
   Row.Ptx = Cell("ptx");
   if (!Row.Ptx.empty())
     return parseCell("line", Cell("line"), Row.Line);
+  if (!Cell("line").empty() && Cell(FeatureNames.front()).empty())
+    return fail("'line' is given, but 'ptx' is blank or absent; name the file "
+                "on every row");
   for (const auto [Name, Value] : zip(FeatureNames, Row.Features.Values)) {
     if (Cell(Name).empty())
       return fail("expected a file in a column 'ptx', or else every column of "
@@ -90,14 +93,46 @@ static Error readInstruction(CellOf Cell, LabelRow &Row) {
   return Error::success();
 }
 
+namespace {
+
+/// Merged cells are saved as one name and then blanks, but a blank also asks
+/// for the default. Only the PTX can tell which is meant.
+class ProgramColumn {
+public:
+  /// The row's program; empty for the default.
+  Expected<std::string> next(StringRef Program, StringRef Ptx) {
+    if (!Program.empty()) {
+      if (Unnamed.contains(Ptx.str()))
+        return fail("'program' is '" + Program +
+                    "' here, and blank in an earlier row of the same code; "
+                    "fill it in on every row");
+      NameAbove = Program;
+      PtxAbove = Ptx;
+    } else if (NameAbove.empty()) {
+      Unnamed.insert(Ptx.str());
+    } else if (Ptx.empty() || Ptx != PtxAbove) {
+      return fail("'program' is blank below '" + NameAbove +
+                  "', as merged cells leave it; fill it in on every row");
+    }
+    return NameAbove;
+  }
+
+private:
+  std::string NameAbove, PtxAbove;
+  std::set<std::string> Unnamed;
+};
+
+} // namespace
+
 Error readLabels(const std::string &Path,
                  function_ref<Error(const LabelRow &)> Visit) {
-  SDC_TRY(Text, readFile(Path));
+  SDC_TRY(Text, readText(Path, "save it as plain CSV"));
   std::vector<std::string> Names{"trials", "sdc_rate"};
   for (const std::string &Name : writtenColumns())
     if (Name != "trials")
       Names.push_back(Name);
   append_range(Names, map_range(FeatureNames, std::mem_fn(&StringRef::str)));
+  ProgramColumn Programs;
   const auto ReadRow = [&](ArrayRef<std::string> Cells) -> Error {
     const auto Cell = [&](StringRef Column) {
       return StringRef(Cells[find(Names, Column) - Names.begin()]).trim();
@@ -112,10 +147,14 @@ Error readLabels(const std::string &Path,
     // A join with the table of features leaves these for what was not injected.
     if (Cell("trials").empty() && Cell("sdcs").empty() &&
         Cell("sdc_rate").empty())
-      return Error::success();
+      return Cell("program").empty()
+                 ? Error::success()
+                 : Programs.next(Cell("program"), Cell("ptx")).takeError();
     LabelRow Row;
     SDC_CHECK(readOutcomes(Cell, Row.Outcomes));
     SDC_CHECK(readInstruction(Cell, Row));
+    SDC_TRY(Program, Programs.next(Cell("program"), Row.Ptx));
+    Row.Program = Program;
     return Visit(Row);
   };
   return readCsv(Text, Path, Names, ReadRow, /*Required=*/1);

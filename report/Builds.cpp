@@ -25,6 +25,29 @@ static constexpr size_t MostOpen = 4;
 /// The SDCs to expect of an instruction, up to a factor for the whole function.
 static double riskOf(const Decision &D) { return D.Executions * D.Score; }
 
+/// In a moved tree, the longest end of Name that is there.
+static std::string locateSource(StringRef Name, const PageOptions &Options) {
+  if (!Options.SourceFolder.empty())
+    for (StringRef End = Name; !End.empty(); End = End.split('/').second)
+      if (std::string Moved = Options.SourceFolder + "/" + End.str();
+          sys::fs::is_regular_file(Moved))
+        return Moved;
+  return Name.str();
+}
+
+std::vector<std::string> sourceFilesOf(const BuildInput &Build,
+                                       const PageOptions &Options) {
+  std::set<StringRef> Names;
+  for (const FunctionReport &F : Build.Functions)
+    for (const Decision &D : F.Decisions)
+      Names.insert(D.File);
+  std::vector<std::string> Files;
+  Files.reserve(Names.size());
+  for (const StringRef Name : Names)
+    Files.push_back(locateSource(Name, Options));
+  return Files;
+}
+
 namespace {
 
 /// The instructions of one source line, or of a whole function.
@@ -59,28 +82,18 @@ public:
   const SourceFile &operator[](StringRef Name) {
     const auto [Entry, IsNew] = Files.try_emplace(Name.str());
     if (IsNew && Options.QuotesSource)
-      Entry->second = load(locate(Name));
+      Entry->second = load(locateSource(Name, Options));
     return Entry->second;
   }
 
 private:
-  /// In a moved tree, the longest end of Name that is there.
-  std::string locate(StringRef Name) const {
-    if (!Options.SourceFolder.empty())
-      for (StringRef End = Name; !End.empty(); End = End.split('/').second)
-        if (std::string Moved = Options.SourceFolder + "/" + End.str();
-            sys::fs::is_regular_file(Moved))
-          return Moved;
-    return Name.str();
-  }
-
   SourceFile load(const std::string &Path) const {
     sys::fs::file_status Status;
     if (sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status))
       return {{}, "The file was not found; --source-folder says where it is."};
     if (Status.getSize() > MostSourceBytes)
       return {{}, "The file is larger than the limit of 16 MiB."};
-    Expected<std::string> Text = readFile(Path);
+    Expected<std::string> Text = readText(Path);
     if (!Text)
       return {{}, toString(Text.takeError())};
     SourceFile File;

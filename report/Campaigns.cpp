@@ -90,10 +90,13 @@ static Markup describeWorstPlaces(ArrayRef<Trial> Trials) {
 static Markup describeGaps(const Campaign &Results) {
   Markup Notes;
   if (Results.Trials.size() < Results.Asked.Trials)
-    Notes += note("This folder holds " + whole(Results.Trials.size()) + " of " +
-                  counted(Results.Asked.Trials, "trial") +
-                  (Results.Part.Count > 1 ? ": it is one shard."
-                                          : ": the campaign is unfinished."));
+    Notes += note(
+        "This folder holds " + whole(Results.Trials.size()) + " of " +
+        counted(Results.Asked.Trials, "trial") +
+        (Results.Part.Count == 1 ? ": the campaign is unfinished."
+         : Results.Trials.size() < Results.Part.shareOf(Results.Asked.Trials)
+             ? ": it is one shard, and unfinished."
+             : ": it is one shard."));
   std::set<std::string> Declined;
   for (const LaunchRecord &Launch : Results.Launches)
     if (!Launch.Declined.empty())

@@ -131,11 +131,9 @@ static bool isLog(StringRef Text) {
 }
 
 static Error readCampaign(const std::string &Folder, Inputs &Into) {
-  if (!sys::fs::exists(descriptionPath(Folder)))
-    return fail(Folder + (sys::fs::exists(Folder + "/shard-0")
-                              ? ": holds shards; join them with sdctool merge"
-                              : ": a folder without campaign.json; name the "
-                                "files in it instead"));
+  if (!sys::fs::exists(descriptionPath(Folder)) && !holdsShards(Folder))
+    return fail(Folder + ": a folder without campaign.json; name the files in "
+                         "it instead");
   SDC_TRY(Results, loadCampaign(Folder));
   Into.Campaigns.push_back({Folder, std::move(Results)});
   return Error::success();
@@ -155,7 +153,7 @@ static Error readBuild(StringRef Text, const std::string &Path, Inputs &Into) {
 static Error readInput(const std::string &Path, Inputs &Into) {
   if (sys::fs::is_directory(Path))
     return readCampaign(Path, Into);
-  SDC_TRY(Text, readFile(Path));
+  SDC_TRY(Text, readText(Path));
   const auto Unknown = [&] {
     return fail(Path + ": not a build report, a campaign's folder, the JSON "
                        "of sdctool bench, or a hardened program's log");

@@ -1,32 +1,28 @@
 #include "report/Markup.h"
 
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
 namespace sdc::report {
 
-/// The length of Text's first character, or 0 if XML does not allow it.
-static size_t allowedLength(StringRef Text) {
-  const UTF8 First = *Text.bytes_begin();
-  if ((First < ' ' && First != '\t' && First != '\n') ||
-      Text.starts_with("\uFFFE") || Text.starts_with("\uFFFF") ||
-      !isLegalUTF8Sequence(Text.bytes_begin(), Text.bytes_end()))
-    return 0;
-  return getNumBytesForUTF8(First);
-}
-
 Markup::Markup(StringRef Text) {
-  while (!Text.empty()) {
-    const size_t Length = allowedLength(Text);
-    if (Length == 0)
+  const std::string Valid = json::fixUTF8(Text);
+  for (Text = Valid; !Text.empty();) {
+    // XML allows neither these two, nor most control characters.
+    if (Text.consume_front("\uFFFE") || Text.consume_front("\uFFFF")) {
       Source += "\uFFFD";
-    else if (StringRef("<>&\"'").contains(Text.front()))
-      Source += "&#" + std::to_string(Text.front()) + ";";
+      continue;
+    }
+    const unsigned char C = Text.front();
+    Text = Text.drop_front();
+    if (C < ' ' && C != '\t' && C != '\n')
+      Source += "\uFFFD";
+    else if (StringRef("<>&\"'").contains(C))
+      Source += "&#" + std::to_string(C) + ";";
     else
-      Source += Text.take_front(Length);
-    Text = Text.drop_front(std::max<size_t>(Length, 1));
+      Source += C;
   }
 }
 

@@ -16,6 +16,10 @@ struct PageOptions {
 
 std::string formatPage(const Inputs &From, const PageOptions &Options);
 
+/// The files that a page would quote.
+std::vector<std::string> sourceFilesOf(const BuildInput &Build,
+                                       const PageOptions &Options);
+
 Markup describeDetections(llvm::ArrayRef<LogRecord> Records);
 Markup describeBench(const BenchInput &Bench);
 Markup describeCampaign(const CampaignInput &Input);

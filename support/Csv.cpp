@@ -1,7 +1,6 @@
 #include "support/Csv.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 
 #include <charconv>
 
@@ -33,7 +32,7 @@ static bool takeRecord(StringRef &Text, char Separator, size_t &Line,
     }
     const char C = Text.front();
     Text = Text.drop_front();
-    Line += C == '\n';
+    Line += C == '\n' || (C == '\r' && !Text.starts_with("\n"));
     if (C == '"' && (Quoted || Cells.back().empty()))
       Quoted = !Quoted;
     else if (Quoted || (C != Separator && C != '\r' && C != '\n'))
@@ -84,14 +83,8 @@ static Header findHeader(StringRef Text, ArrayRef<std::string> Columns) {
 }
 
 Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
-              function_ref<Error(ArrayRef<std::string>)> Visit,
-              size_t Required) {
-  std::string Decoded;
-  if (const ArrayRef Bytes(Text.data(), Text.size());
-      hasUTF16ByteOrderMark(Bytes) && Bytes.size() % 2 == 0 &&
-      convertUTF16ToUTF8String(Bytes, Decoded))
-    Text = Decoded;
-  Text.consume_front("\xEF\xBB\xBF");
+              function_ref<Error(ArrayRef<std::string>)> Visit, size_t Required,
+              bool MayBeCutOff) {
   if (Text.trim().empty())
     return failAt(File, 1, "the table is empty");
   Header Head = findHeader(Text, Columns);
@@ -110,7 +103,12 @@ Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
   std::vector<std::string> Cells, Picked(Columns.size());
   while (!Head.Rest.empty()) {
     const size_t Line = Head.NextLine;
-    if (!takeRecord(Head.Rest, Head.Separator, Head.NextLine, Cells))
+    const bool IsClosed =
+        takeRecord(Head.Rest, Head.Separator, Head.NextLine, Cells);
+    if (MayBeCutOff && Head.NextLine == Line && Head.Rest.empty() &&
+        (!IsClosed || Cells.size() < Width))
+      break;
+    if (!IsClosed)
       return failAt(File, Line, "a quotation never ends");
     if (all_of(Cells, IsBlank))
       continue;

@@ -18,12 +18,13 @@ std::string formatCsvRow(llvm::ArrayRef<std::string> Cells);
 /// file may have them in any order and letter case, among others, below a
 /// title, and between commas, semicolons or tabs. Columns after the first
 /// Required may be absent, and are then empty. An error of Visit's gets the
-/// file and line put before it.
+/// file and line put before it. With MayBeCutOff, a last line that lacks both
+/// its end and some cells is left out.
 llvm::Error
 readCsv(llvm::StringRef Text, llvm::StringRef File,
         llvm::ArrayRef<std::string> Columns,
         llvm::function_ref<llvm::Error(llvm::ArrayRef<std::string>)> Visit,
-        size_t Required = SIZE_MAX);
+        size_t Required = SIZE_MAX, bool MayBeCutOff = false);
 
 /// Reads 0.25, "0,25" or "25%".
 llvm::Expected<double> parseDecimal(llvm::StringRef Column,

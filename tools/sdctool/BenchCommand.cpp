@@ -55,6 +55,7 @@ Subcommand addBench(CLI::App &App) {
             Options.OnProgress = [](const std::string &Text) {
               errs() << "sdctool: " + Text + "\n";
             };
+            SDC_CHECK(refuseOverwrite({A->Output}, benchInputs(Options)));
             SDC_TRY(Results, runBench(Options));
             outs() << formatBenchTable(Results);
             if (!A->Output.empty())

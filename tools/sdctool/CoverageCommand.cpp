@@ -1,7 +1,7 @@
+#include "measure/Comparability.h"
 #include "measure/Coverage.h"
 #include "tools/sdctool/Commands.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -17,35 +17,11 @@ struct CoverageOptions {
 
 } // namespace
 
-static SetVector<StringRef> injectedKernels(const Campaign &Results) {
-  SetVector<StringRef> Names;
-  for (const LaunchRecord &Launch : Results.Launches)
-    if (Launch.Declined.empty())
-      Names.insert(Launch.Kernel);
-  return Names;
-}
-
-/// Empty if the two campaigns can be compared.
-static StringRef mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
-  const Settings &A = Plain.Asked, &B = Hardened.Asked;
-  const auto Theirs = injectedKernels(Hardened), Ours = injectedKernels(Plain);
-  if (A.Where != B.Where || A.Model != B.Model ||
-      A.WholeProgram != B.WholeProgram)
-    return "their levels, fault models or ways of judging differ";
-  if (A.Share != 1 || B.Share != 1)
-    return "only a share of the instructions took faults";
-  if (Ours.size() != Theirs.size() ||
-      !all_of(Ours, [&](StringRef Name) { return Theirs.contains(Name); }))
-    return "different kernels took faults";
-  if (Tally::of(Plain).Outcomes[Outcome::Detected])
-    return "the first detected faults, so it is not of nvcc's build";
-  return "";
-}
-
 static void printCoverage(const Tally &Plain, const Tally &Hardened,
-                          double Tolerance, StringRef Name) {
+                          std::optional<double> Tolerance, StringRef Name) {
   const auto All = coverageOf(Plain, Hardened),
-             Severe = coverageOf(Plain, Hardened, Tolerance);
+             Severe = Tolerance ? coverageOf(Plain, Hardened, Tolerance)
+                                : std::nullopt;
   outs() << formatv("{0,8} {1,14} {2,7} {3,9}  {4}\n",
                     formatShare(valueOf(All)), formatInterval(All),
                     formatShare(valueOf(Severe)),
@@ -53,17 +29,21 @@ static void printCoverage(const Tally &Plain, const Tally &Hardened,
 }
 
 static Error compareCampaigns(const CoverageOptions &Options) {
-  SDC_TRY(Plain, loadCampaign(Options.Plain));
-  SDC_TRY(Hardened, loadCampaign(Options.Hardened));
-  if (const StringRef Why = mismatchOf(Plain, Hardened); !Why.empty())
+  SDC_TRY(Plain, loadFinishedCampaign(Options.Plain));
+  SDC_TRY(Hardened, loadFinishedCampaign(Options.Hardened));
+  if (const std::string Why = mismatchOf(Plain, Hardened); !Why.empty())
     return fail("cannot compare " + Options.Plain + " with " +
                 Options.Hardened + ": " + Why);
+  for (const std::string &Caveat : caveatsOf(Plain, Hardened))
+    printWarning(Caveat);
+  std::optional<double> Tolerance;
+  if (errorsCompare(Plain, Hardened))
+    Tolerance = Options.Tolerance;
   outs() << "coverage   95% interval  severe detection  kernel\n";
   for (const StringRef Kernel : injectedKernels(Plain))
     printCoverage(Tally::of(Plain, Kernel), Tally::of(Hardened, Kernel),
-                  Options.Tolerance, demangle(Kernel));
-  printCoverage(Tally::of(Plain), Tally::of(Hardened), Options.Tolerance,
-                "all");
+                  Tolerance, demangle(Kernel));
+  printCoverage(Tally::of(Plain), Tally::of(Hardened), Tolerance, "all");
   return Error::success();
 }
 

@@ -4,6 +4,7 @@
 #include "injector/Profiling.h"
 #include "injector/Ranks.h"
 #include "support/Files.h"
+#include "support/Process.h"
 #include "tools/sdctool/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -108,6 +109,14 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   return Error::success();
 }
 
+/// The program, and whichever of its arguments may name files.
+static std::vector<std::string> filesNamedBy(ArrayRef<std::string> Words) {
+  std::vector<std::string> Files{findProgram(Words.front()).value_or("")};
+  for (const StringRef Word : Words)
+    append_values(Files, Word.str(), Word.split('=').second.str());
+  return Files;
+}
+
 Subcommand addInject(CLI::App &App) {
   struct Arguments {
     CampaignPlan Plan;
@@ -162,6 +171,8 @@ Subcommand addInject(CLI::App &App) {
               return fail("--kernel: not a regular expression: " + Problem);
 
             SDC_CHECK(chooseShard(Plan, A->Shard));
+            SDC_CHECK(refuseOverwrite(Plan.outputs(),
+                                      filesNamedBy(Plan.Asked.Command)));
             Plan.OnProgress = progressPrinter();
             Plan.OnWarning = printWarning;
             SDC_TRY(Results, runCampaign(Plan));
@@ -185,6 +196,7 @@ Subcommand addProfile(CLI::App &App) {
   C.add_option("program", *Command, "After --, the program and its arguments")
       ->required();
   return {&C, [=]() -> Error {
+            SDC_CHECK(refuseOverwrite({*Output}, filesNamedBy(*Command)));
             SDC_TRY(Measured, runProfiled(*Command, printWarning));
             SDC_CHECK(writeFile(*Output, Measured.format()));
             outs() << formatv("{0} of {1} functions ran\n",

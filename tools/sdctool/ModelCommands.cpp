@@ -6,6 +6,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace sdc {
@@ -13,12 +15,42 @@ namespace sdc {
 static constexpr char DataHelp[] =
     "Campaigns' folders, tables of labels, or folders with a labels.csv";
 
+static std::string modelFileOf(const std::string &From) {
+  return From == "built-in" ? "" : From;
+}
+
 static Expected<Model> fitModel(const std::string &From,
                                 ArrayRef<Example> Examples) {
   if (From.empty())
     return Model::train(Examples);
-  SDC_TRY(Base, Model::load(From == "built-in" ? "" : From));
+  SDC_TRY(Base, Model::load(modelFileOf(From)));
   return Base.refine(Examples);
+}
+
+/// Writes the model, and the data if SavedData names a folder. Writes nothing
+/// if an input, or another of these files, would be lost.
+static Error saveTraining(const Dataset &Data, const std::string &SavedData,
+                          const std::string &Output, StringRef ModelText,
+                          ArrayRef<std::string> Inputs) {
+  SDC_CHECK(refuseOverwrite({Output}, Inputs));
+  if (SavedData.empty())
+    return writeFile(Output, ModelText);
+  SDC_TRY(Files, Data.filesToSave(SavedData));
+  std::error_code Code;
+  const auto Resolved = [&](const std::string &Path) {
+    return std::filesystem::weakly_canonical(
+        std::filesystem::absolute(Path, Code), Code);
+  };
+  for (const std::string &Path : make_first_range(Files)) {
+    SDC_CHECK(refuseOverwrite({Path}, Inputs));
+    if (Resolved(Path) == Resolved(Output) && !Code)
+      return fail(Output +
+                  ": --save-data writes it too; choose another output");
+  }
+  SDC_CHECK(makeFolder(SavedData));
+  for (const auto &[Path, Contents] : Files)
+    SDC_CHECK(writeFile(Path, Contents));
+  return writeFile(Output, ModelText);
 }
 
 Subcommand addTrain(CLI::App &App) {
@@ -37,14 +69,14 @@ Subcommand addTrain(CLI::App &App) {
   C.add_option("--save-data", A->SavedData,
                "Also keep the labels and the PTX in this folder");
   return {&C, [A]() -> Error {
-            SDC_TRY(Data, Dataset::load(A->Inputs));
+            SDC_TRY(Data, Dataset::load(A->Inputs, {}, printWarning));
             SDC_TRY(Programs, Data.programs(A->Profiles));
             const std::vector<Example> Examples = pool(Programs);
             SDC_TRY(Trained, fitModel(A->From, Examples));
             SDC_TRY(Text, Trained.serialize());
-            if (!A->SavedData.empty())
-              SDC_CHECK(Data.save(A->SavedData));
-            SDC_CHECK(writeFile(A->Output, Text));
+            std::vector<std::string> Read = Data.files(A->Profiles);
+            Read.push_back(modelFileOf(A->From));
+            SDC_CHECK(saveTraining(Data, A->SavedData, A->Output, Text, Read));
             uint64_t Trials = 0, Measured = 0;
             for (const Example &E : Examples) {
               Trials += E.Outcomes.Trials;
@@ -76,11 +108,13 @@ Subcommand addEval(CLI::App &App) {
                "Score with this folder's PROGRAM.json profiles");
   C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
   return {&C, [A]() -> Error {
-            SDC_TRY(Data, Dataset::load(A->Inputs));
-            SDC_TRY(Unseen, Dataset::load(A->Unseen));
+            SDC_TRY(Data, Dataset::load(A->Inputs, A->Unseen, printWarning));
+            SDC_CHECK(refuseOverwrite({A->Output}, Data.files(A->Profiles)));
             const bool LeavesOut = A->Unseen.empty();
             SDC_TRY(Training, Data.programs());
-            SDC_TRY(Scored, (LeavesOut ? Data : Unseen).programs(A->Profiles));
+            SDC_TRY(Scored, Data.programs(A->Profiles,
+                                          LeavesOut ? Dataset::Use::Training
+                                                    : Dataset::Use::Test));
             SDC_TRY(Result, LeavesOut ? crossValidate(Training, Scored)
                                       : evaluate(Training, Scored));
             outs() << formatEvaluation(Result);

@@ -3,8 +3,6 @@
 #include "support/Files.h"
 #include "tools/sdctool/Commands.h"
 
-#include "llvm/Support/FileSystem.h"
-
 using namespace llvm;
 
 namespace sdc {
@@ -19,13 +17,13 @@ struct ReportArguments {
 
 } // namespace
 
-static Error refuseToOverwrite(const ReportArguments &A) {
-  for (const std::string &Input : A.Inputs)
-    for (const std::string &Read :
-         {Input, descriptionPath(Input), trialsPath(Input)})
-      if (sys::fs::equivalent(Read, A.Output))
-        return fail(A.Output + ": is an input; choose another output");
-  return Error::success();
+static Error keepInputs(const ReportArguments &A, const report::Inputs &Read) {
+  std::vector<std::string> Files = A.Inputs;
+  for (const auto &[Folder, Results] : Read.Campaigns)
+    append_range(Files, campaignFiles(Folder, Results));
+  for (const report::BuildInput &Build : Read.Builds)
+    append_range(Files, report::sourceFilesOf(Build, A.Page));
+  return refuseOverwrite({A.Output}, Files);
 }
 
 static Error writeReport(const ReportArguments &A) {
@@ -33,8 +31,8 @@ static Error writeReport(const ReportArguments &A) {
   if (!PlotAlone && !A.Family.empty())
     return fail("--family is for an output that ends in .svg; a page shows "
                 "every family");
-  SDC_CHECK(refuseToOverwrite(A));
   SDC_TRY(Read, report::readInputs(A.Inputs));
+  SDC_CHECK(keepInputs(A, Read));
   for (const std::string &Warning : Read.Warnings)
     printWarning(Warning);
   if (!PlotAlone)

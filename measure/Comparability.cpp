@@ -1,0 +1,84 @@
+#include "measure/Comparability.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace sdc {
+
+SetVector<StringRef> injectedKernels(const Campaign &Results) {
+  SetVector<StringRef> Names;
+  for (const LaunchRecord &Launch : Results.Launches)
+    if (Launch.Declined.empty())
+      Names.insert(Launch.Kernel);
+  return Names;
+}
+
+static std::map<StringRef, unsigned> declinedLaunches(const Campaign &Results) {
+  std::map<StringRef, unsigned> ByKernel;
+  for (const LaunchRecord &Launch : Results.Launches)
+    if (!Launch.Declined.empty())
+      ++ByKernel[Launch.Kernel];
+  return ByKernel;
+}
+
+std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
+  const Settings &A = Plain.Asked, &B = Hardened.Asked;
+  if (A == B && Plain.Trials == Hardened.Trials)
+    return "they are the same campaign";
+  if (A.Where != B.Where || A.Model != B.Model ||
+      A.WholeProgram != B.WholeProgram || A.Check.empty() != B.Check.empty())
+    return "their levels, fault models or ways of judging differ";
+  if (A.Share != 1 || B.Share != 1)
+    return "only a share of the instructions took faults";
+  const auto InPlain = injectedKernels(Plain),
+             InHardened = injectedKernels(Hardened);
+  if (InPlain.size() != InHardened.size() ||
+      !all_of(InPlain,
+              [&](StringRef Name) { return InHardened.contains(Name); }))
+    return "different kernels took faults";
+  // A declined launch counts no executions, so its SDCs would seem removed.
+  auto Before = declinedLaunches(Plain), After = declinedLaunches(Hardened);
+  for (const StringRef Kernel : InPlain)
+    if (Before[Kernel] != After[Kernel])
+      return "different launches of " + demangle(Kernel) + " took faults";
+  if (any_of(Plain.Trials,
+             [](const Trial &Row) { return Row.Result == Outcome::Detected; }))
+    return "the first detected faults, so it is not of nvcc's build";
+  return "";
+}
+
+bool errorsCompare(const Campaign &Plain, const Campaign &Hardened) {
+  // The last type repeats, so "f32" says what "f32,f32" says.
+  const auto TypesOf = [](const Campaign &Results) {
+    ArrayRef<ElementType> Types = Results.Asked.OutputTypes;
+    while (Types.size() > 1 && Types.back() == Types.drop_back().back())
+      Types = Types.drop_back();
+    return Types;
+  };
+  return Plain.Asked.WholeProgram || TypesOf(Plain) == TypesOf(Hardened);
+}
+
+std::vector<std::string> caveatsOf(const Campaign &Plain,
+                                   const Campaign &Hardened) {
+  std::vector<std::string> Caveats;
+  const Settings &A = Plain.Asked, &B = Hardened.Asked;
+  if (!A.Kernels.empty())
+    Caveats.push_back("`all` is only the kernels that match '" + A.Kernels +
+                      "'");
+  for (const auto &[Kernel, Launches] : declinedLaunches(Plain))
+    Caveats.push_back("`all` leaves out the declined launches of " +
+                      demangle(Kernel));
+  if (!equal(drop_begin(A.Command), drop_begin(B.Command)))
+    Caveats.emplace_back("the programs' arguments differ; coverage holds only "
+                         "for the same input");
+  if (!errorsCompare(Plain, Hardened))
+    Caveats.emplace_back(
+        "the campaigns differ in --output-type, so severe SDCs "
+        "are not compared");
+  return Caveats;
+}
+
+} // namespace sdc
