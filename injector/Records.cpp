@@ -1,15 +1,17 @@
 #include "injector/Records.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace sdc {
 
 template <typename Enum>
-static Enum enumNamed(ArrayRef<StringRef> Names, const std::string &Name) {
+static Enum enumNamed(ArrayRef<StringRef> Names, const char *Key,
+                      const std::string &Name) {
   const StringRef *Found = find(Names, Name);
   if (Found == Names.end())
-    throw Json::other_error::create(501, "unknown value '" + Name + "'",
-                                    nullptr);
+    rejectField(Key, "expected " + join(Names, ", ") + ", not '" + Name + "'");
   return static_cast<Enum>(Found - Names.begin());
 }
 
@@ -79,12 +81,12 @@ void to_json(Json &J, const Campaign &Results) {
 }
 
 void from_json(const Json &J, Campaign &Results) {
-  Results.Asked.Model =
-      enumNamed<FaultModel>(FaultModelNames, J.at("fault_model"));
-  Results.Asked.Where = enumNamed<Level>(LevelNames, J.at("level"));
+  Results.Asked.Model = enumNamed<FaultModel>(FaultModelNames, "fault_model",
+                                              J.at("fault_model"));
+  Results.Asked.Where = enumNamed<Level>(LevelNames, "level", J.at("level"));
   for (const Json &Name : J.at("output_types"))
     Results.Asked.OutputTypes.push_back(
-        enumNamed<ElementType>(ElementTypeNames, Name));
+        enumNamed<ElementType>(ElementTypeNames, "output_types", Name));
   fieldsOfCampaign(Results, readFrom(J));
 }
 

@@ -56,7 +56,7 @@ static Error fromCell(StringRef Column, StringRef Cell,
   return parseCell(Column, Cell, Into);
 }
 static Error fromCell(StringRef, StringRef Cell, Outcome &Into) {
-  const auto *Found = find(OutcomeNames, Cell);
+  const auto *Found = find(OutcomeNames, Cell.lower());
   if (Found == OutcomeNames.end())
     return fail("unknown outcome '" + Cell.take_front(40) + "'");
   Into = static_cast<Outcome>(Found - OutcomeNames.begin());

@@ -135,7 +135,7 @@ Error readLabels(const std::string &Path,
   ProgramColumn Programs;
   const auto ReadRow = [&](ArrayRef<std::string> Cells) -> Error {
     const auto Cell = [&](StringRef Column) {
-      return StringRef(Cells[find(Names, Column) - Names.begin()]).trim();
+      return StringRef(Cells[find(Names, Column) - Names.begin()]);
     };
     unsigned Version = LabelsVersion;
     if (!Cell("version").empty())

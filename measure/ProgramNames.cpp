@@ -65,6 +65,20 @@ static std::string hashOf(ArrayRef<const ProgramOrigin *> Group) {
   return Marks.begin()->substr(0, 8);
 }
 
+/// A misspelt name, or a renamed program, lets a model see what it is scored
+/// on.
+static void warnOfAliases(ArrayRef<ProgramOrigin> Origins,
+                          ArrayRef<std::string> Names, WarningReceiver Warn) {
+  std::map<std::set<std::string>, std::set<StringRef>> ByCode;
+  for (const auto [Origin, Name] : zip(Origins, Names))
+    if (!Origin.Code.empty())
+      ByCode[Origin.Code].insert(Name);
+  for (const std::set<StringRef> &Aliases : make_second_range(ByCode))
+    if (Aliases.size() > 1)
+      Warn("'" + join(Aliases, "' and '") +
+           "' have the same PTX, and count as different programs");
+}
+
 std::vector<std::string> namePrograms(ArrayRef<ProgramOrigin> Origins,
                                       WarningReceiver Warn) {
   std::map<std::string, std::vector<const ProgramOrigin *>> ByName;
@@ -86,6 +100,7 @@ std::vector<std::string> namePrograms(ArrayRef<ProgramOrigin> Origins,
         Names[Origin - Origins.data()] = Name;
     }
   }
+  warnOfAliases(Origins, Names, Warn);
   return Names;
 }
 

@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <charconv>
+#include <cmath>
 
 using namespace llvm;
 
@@ -33,7 +34,7 @@ static bool takeRecord(StringRef &Text, char Separator, size_t &Line,
     const char C = Text.front();
     Text = Text.drop_front();
     Line += C == '\n' || (C == '\r' && !Text.starts_with("\n"));
-    if (C == '"' && (Quoted || Cells.back().empty()))
+    if (C == '"' && (Quoted || StringRef(Cells.back()).ltrim(' ').empty()))
       Quoted = !Quoted;
     else if (Quoted || (C != Separator && C != '\r' && C != '\n'))
       Cells.back() += C;
@@ -54,10 +55,18 @@ struct Header {
   size_t NextLine = 1;
   std::vector<std::string> Names;
 
-  auto matching(StringRef Column) const {
-    return make_filter_range(Names, [Column](StringRef Name) {
-      return Name.trim().equals_insensitive(Column);
-    });
+  /// Where Column stands. "SDC rate" serves for "sdc_rate", if that is absent.
+  SmallVector<size_t> matching(StringRef Column) const {
+    SmallVector<size_t> Exact, Spaced;
+    for (const auto [Index, Name] : enumerate(Names)) {
+      std::string Plain = StringRef(Name).trim().lower();
+      if (Plain == Column)
+        Exact.push_back(Index);
+      replace(Plain, ' ', '_');
+      if (Plain == Column)
+        Spaced.push_back(Index);
+    }
+    return Exact.empty() ? Spaced : Exact;
   }
 };
 
@@ -93,11 +102,10 @@ Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
   std::vector<size_t> Positions;
   for (const auto [Index, Name] : enumerate(Columns)) {
     const auto Found = Head.matching(Name);
-    if (range_size(Found) > 1 || (Found.empty() && Index < Required))
+    if (Found.size() > 1 || (Found.empty() && Index < Required))
       return failAt(File, std::max<size_t>(Head.NextLine - 1, 1),
                     "expected a header with one column '" + Name + "'");
-    Positions.push_back(Found.empty() ? Width
-                                      : &*Found.begin() - Head.Names.data());
+    Positions.push_back(Found.empty() ? Width : Found.front());
   }
   const auto IsBlank = [](StringRef Cell) { return Cell.trim().empty(); };
   std::vector<std::string> Cells, Picked(Columns.size());
@@ -118,11 +126,31 @@ Error readCsv(StringRef Text, StringRef File, ArrayRef<std::string> Columns,
                         Twine(Width));
     Cells.resize(Width + 1);
     for (const auto [Cell, Position] : zip(Picked, Positions))
-      Cell = std::exchange(Cells[Position], {});
+      Cell = StringRef(Cells[Position]).trim();
     if (Error Failure = Visit(Picked))
       return failAt(File, Line, toString(std::move(Failure)));
   }
   return Error::success();
+}
+
+Expected<uint64_t> parseWhole(StringRef Column, StringRef Cell,
+                              uint64_t Largest) {
+  Cell = Cell.trim();
+  // pandas writes 12.0 in a column that has gaps. But 12.000 may be thousands.
+  const StringRef Whole = Cell.take_front(Cell.find_first_of(".,")),
+                  Fraction = Cell.substr(Whole.size() + 1);
+  if (uint64_t Value = 0;
+      !Whole.getAsInteger(Cell.starts_with("0x") ? 0 : 10, Value) &&
+      Fraction.size() != 3 && Fraction.ltrim('0').empty() && Value <= Largest)
+    return Value;
+  // R writes 100000 as 1e+05. A double holds whole numbers up to 2^53.
+  if (const auto Value = expectedToOptional(parseDecimal(Column, Cell));
+      Value && Cell.contains_insensitive("e+") &&
+      *Value == std::floor(*Value) && *Value >= 0 &&
+      *Value <= std::min<double>(Largest, 0x1p53))
+    return static_cast<uint64_t>(*Value);
+  return fail("expected a whole number without separators in '" + Column +
+              "', not '" + Cell.take_front(40) + "'");
 }
 
 Expected<double> parseDecimal(StringRef Column, StringRef Cell) {

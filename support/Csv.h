@@ -7,6 +7,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <concepts>
 #include <string>
 
 namespace sdc {
@@ -14,12 +15,12 @@ namespace sdc {
 /// One record, with its line end.
 std::string formatCsvRow(llvm::ArrayRef<std::string> Cells);
 
-/// Calls Visit for each record, with the cells of Columns in that order. The
-/// file may have them in any order and letter case, among others, below a
-/// title, and between commas, semicolons or tabs. Columns after the first
-/// Required may be absent, and are then empty. An error of Visit's gets the
-/// file and line put before it. With MayBeCutOff, a last line that lacks both
-/// its end and some cells is left out.
+/// Calls Visit for each record, with the trimmed cells of Columns, whose names
+/// are in lower case, in that order. The file may have them in any order and
+/// letter case, among others, below a title, and between commas, semicolons or
+/// tabs. Columns after the first Required may be absent, and are then empty. An
+/// error of Visit's gets the file and line put before it. With MayBeCutOff, a
+/// last line that lacks both its end and some cells is left out.
 llvm::Error
 readCsv(llvm::StringRef Text, llvm::StringRef File,
         llvm::ArrayRef<std::string> Columns,
@@ -30,18 +31,15 @@ readCsv(llvm::StringRef Text, llvm::StringRef File,
 llvm::Expected<double> parseDecimal(llvm::StringRef Column,
                                     llvm::StringRef Cell);
 
-/// Reads a whole number, or says which column lacks one.
-template <typename Number>
+/// Reads 12, 0xc, 12.0 or 1.2e+01, or says which column lacks a whole number.
+llvm::Expected<uint64_t> parseWhole(llvm::StringRef Column,
+                                    llvm::StringRef Cell, uint64_t Largest);
+
+template <std::unsigned_integral Number>
 llvm::Error parseCell(llvm::StringRef Column, llvm::StringRef Cell,
                       Number &Into) {
-  Cell = Cell.trim();
-  // pandas writes 12.0 in a column that has gaps. But 12.000 may be thousands.
-  const llvm::StringRef Whole = Cell.take_front(Cell.find_first_of(".,")),
-                        Fraction = Cell.substr(Whole.size() + 1);
-  if (Whole.getAsInteger(Cell.starts_with("0x") ? 0 : 10, Into) ||
-      Fraction.size() == 3 || !Fraction.ltrim('0').empty())
-    return fail("expected a whole number without separators in '" + Column +
-                "', not '" + Cell.take_front(40) + "'");
+  SDC_TRY(Value, parseWhole(Column, Cell, std::numeric_limits<Number>::max()));
+  Into = Value;
   return llvm::Error::success();
 }
 
