@@ -6,6 +6,7 @@
 #include "runtime/Mailbox.h"
 #include "support/Files.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
