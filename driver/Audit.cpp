@@ -8,6 +8,7 @@
 #include "support/Toolkit.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <filesystem>
@@ -73,6 +74,8 @@ static Verdict verdictOf(Treatment Given, bool CallsHandler) {
   case Treatment::Hardened:
     // Otherwise the linker took a plain unit's copy of this template.
     return CallsHandler ? Verdict::Hardened : Verdict::Plain;
+  case Treatment::Vouched:
+    return Verdict::Hardened;
   case Treatment::Unprotected:
     return Verdict::Unprotected;
   case Treatment::Empty:
@@ -87,12 +90,18 @@ static Verdict verdictOf(Treatment Given, bool CallsHandler) {
   llvm_unreachable("Marks::add checks each letter");
 }
 
+/// Code that holds the handler inline refers only to the mailbox.
+static bool reportsFailures(const auto &Uses) {
+  return Uses.contains(SDCOPT_HANDLER_SYMBOL) ||
+         Uses.contains(SDCOPT_MAILBOX_SYMBOL);
+}
+
 // A mark alone proves nothing: the code must call the handler too.
 static AuditedKernel judgeAlone(const Code &Image, StringRef Function) {
   AuditedKernel Result{Function.str(), Image.Name};
   const auto Uses = Image.Uses.find(Function);
   const bool CallsHandler =
-      Uses != Image.Uses.end() && Uses->second.contains(SDCOPT_HANDLER_SYMBOL);
+      Uses != Image.Uses.end() && reportsFailures(Uses->second);
   for (const Marks::Entry &Entry : Image.Marked.of(Function))
     if (const Verdict Said = verdictOf(Entry.Given, CallsHandler);
         Said < Result.Found) {
@@ -122,8 +131,7 @@ static AuditedKernel judge(const Code &Image, StringRef Kernel,
   }
   AuditedKernel Result = judgeAlone(Image, Kernel);
   // It leaves its work to hardened device functions.
-  if (Result.Found == Verdict::Unprotected &&
-      Reached.contains(SDCOPT_HANDLER_SYMBOL))
+  if (Result.Found == Verdict::Unprotected && reportsFailures(Reached))
     Result.Found = Verdict::Hardened;
   if (Result.Found == Verdict::Hardened && !PlainCallee.empty()) {
     Result.Found = Verdict::Partial;
@@ -199,7 +207,15 @@ Expected<std::vector<AuditedKernel>> auditFile(const std::string &Path) {
       Bytes.starts_with("!<arch>") || Bytes.starts_with(Fatbin) ||
       (Bytes.starts_with("\177ELF") &&
        !Bytes.substr(MachineOffset).starts_with(CudaMachine));
-  return HoldsImages ? auditExtracted(Path) : auditImage(Bytes, Path);
+  if (HoldsImages)
+    return auditExtracted(Path);
+  // CuPy's cache puts a checksum before each image. It is copied, for its
+  // alignment.
+  constexpr size_t ChecksumDigits = 40;
+  if (Bytes.size() > ChecksumDigits &&
+      all_of(Bytes.take_front(ChecksumDigits), isHexDigit))
+    return auditImage(Bytes.drop_front(ChecksumDigits).str(), Path);
+  return auditImage(Bytes, Path);
 }
 
 } // namespace sdc::driver

@@ -1,5 +1,8 @@
 #include "driver/CommandLine.h"
 
+#include "driver/Words.h"
+#include "support/Process.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -82,7 +85,9 @@ static Error applyFlag(StringRef Word, CommandLine &Line) {
   for (const HardenFlag &Known : hardenFlags()) {
     if (Name != Known.Name)
       continue;
-    if (Value.empty())
+    if (Known.Placeholder.empty() && Word != Flag)
+      return fail(Flag + " takes no value");
+    if (Value.empty() && !Known.Placeholder.empty())
       return needsValue(Flag, Known.Placeholder);
     if (Error Problem = Known.Apply(Line.Options, Value))
       return fail(Flag + ": " + toString(std::move(Problem)));
@@ -106,7 +111,9 @@ static bool namesCompiler(StringRef Word) {
   // nvcc-12.4 may be a compiler, but nvcc_test.cu is not, whatever its mode.
   const bool HasFileType = sys::path::extension(Name).find_first_not_of(
                                ".0123456789") != StringRef::npos;
-  return Name == "nvcc" || (!HasFileType && sys::fs::can_execute(Word));
+  return Name == "nvcc" ||
+         (!HasFileType &&
+          (sys::fs::can_execute(Word) || (Name == Word && findProgram(Name))));
 }
 
 Expected<CommandLine> parseCommandLine(ArrayRef<std::string> Arguments) {
@@ -126,6 +133,39 @@ Expected<CommandLine> parseCommandLine(ArrayRef<std::string> Arguments) {
   return Line;
 }
 
+/// Whether the word Given leaves nothing for Preset to say.
+static bool overrides(StringRef Given, StringRef Preset) {
+  const auto Name = [](StringRef Word) { return Word.split('=').first; };
+  const auto SetsAim = [&](StringRef Word) {
+    return Name(Word) == "--sdc-coverage" || Name(Word) == "--sdc-budget";
+  };
+  return Name(Given) == Name(Preset) ||
+         (SetsAim(Preset) && (SetsAim(Given) || Given == "--sdc-policy=full" ||
+                              Given == "--sdc-policy=none"));
+}
+
+Expected<std::vector<std::string>>
+withPresetFlags(ArrayRef<std::string> Arguments, ArrayRef<StringRef> Foreign) {
+  const char *Variable = std::getenv(PresetVariable);
+  std::vector<std::string> Words;
+  for (const std::string &Word : splitWords(Variable ? Variable : "")) {
+    if (!StringRef(Word).starts_with(Prefix))
+      return fail(Twine(PresetVariable) + " holds '" + Word +
+                  "', which is no --sdc- flag");
+    if (is_contained(Foreign, StringRef(Word).split('=').first) ||
+        any_of(Arguments,
+               [&](StringRef Given) { return overrides(Given, Word); }))
+      continue;
+    if (CommandLine Unused; !StringRef(Word).starts_with("--sdc-ptxas="))
+      if (Error Problem = applyFlag(Word, Unused))
+        return fail(Twine(PresetVariable) + ": " +
+                    toString(std::move(Problem)));
+    Words.push_back(Word);
+  }
+  append_range(Words, Arguments);
+  return Words;
+}
+
 std::string describeFlag(const Twine &Flag, StringRef Help) {
   return formatv("  {0}\n      {1}\n", (Prefix + Flag).str(), Help);
 }
@@ -133,7 +173,9 @@ std::string describeFlag(const Twine &Flag, StringRef Help) {
 std::string describeCommonFlags() {
   std::string Text;
   for (const HardenFlag &Known : hardenFlags())
-    Text += describeFlag(Known.Name + "=" + Known.Placeholder, Known.Help);
+    Text += describeFlag(Known.Name + (Known.Placeholder.empty() ? "" : "=") +
+                             Known.Placeholder,
+                         Known.Help);
   for (const Switch &Known : Switches)
     Text += describeFlag(Known.Name, Known.Help);
   return Text;
@@ -143,7 +185,8 @@ std::string helpText() {
   std::string Text =
       "usage: sdcopt [--sdc-*] [ccache] [/path/to/nvcc] NVCC-ARGUMENTS\n\n"
       "Compiles as nvcc does, and hardens each kernel against silent data\n"
-      "corruption. These flags may stand anywhere; all others are nvcc's.\n\n" +
+      "corruption. These flags may stand anywhere, or in SDCOPT_FLAGS; all\n"
+      "others are nvcc's.\n\n" +
       describeCommonFlags();
   for (const Setting &Known : Settings)
     Text += describeFlag(Known.Name + "=" + Known.Placeholder, Known.Help);

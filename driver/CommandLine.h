@@ -26,6 +26,14 @@ struct CommandLine {
 llvm::Expected<CommandLine>
 parseCommandLine(llvm::ArrayRef<std::string> Arguments);
 
+inline constexpr char PresetVariable[] = "SDCOPT_FLAGS";
+
+/// Arguments, after those flags of PresetVariable that they do not override.
+/// Foreign flags are meant for another of our programs.
+llvm::Expected<std::vector<std::string>>
+withPresetFlags(llvm::ArrayRef<std::string> Arguments,
+                llvm::ArrayRef<llvm::StringRef> Foreign = {});
+
 std::string helpText();
 /// Its parts that hold for the stand-in for ptxas too.
 std::string describeFlag(const llvm::Twine &Flag, llvm::StringRef Help);

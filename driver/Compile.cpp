@@ -4,6 +4,7 @@
 #include "driver/HookedNvcc.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
+#include "driver/ReportFiles.h"
 #include "driver/Supervisor.h"
 #include "driver/Unseen.h"
 #include "passes/Harden.h"
@@ -21,14 +22,12 @@ static bool onlyPretends(const NvccWords &Words) {
   return Words.has({"dryrun", "clean", "clean-targets"});
 }
 
-// Found only afterwards, this would leave outputs that make takes for done.
-static Error checkReportPath(StringRef Path) {
-  const StringRef Folder = sys::path::parent_path(Path);
-  if (sys::fs::is_directory(Path))
-    return fail(Path + ": cannot write the report: it is a folder");
-  if (!Folder.empty() && !sys::fs::is_directory(Folder))
-    return fail(Path + ": cannot write the report: no such folder");
-  return Error::success();
+// Found only afterwards, these would leave outputs that make takes for done.
+static Error checkReport(const CommandLine &Line, const Plan &Steps) {
+  std::vector<std::string> Inputs = Line.FilesRead;
+  append_range(Inputs, Steps.sources());
+  SDC_CHECK(refuseOverwrite({Line.Options.ReportPath}, Inputs));
+  return checkReportPath(Line.Options.ReportPath);
 }
 
 static Expected<int> hardenPtxInputs(const Job &Work) {
@@ -54,19 +53,22 @@ static void tellOnce(ArrayRef<Outcome> Outcomes, Diagnose Tell) {
   }
 }
 
-static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes) {
+static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes,
+                    Diagnose Tell) {
   const size_t Planned =
       Work.Steps.count("cicc") + Work.Steps.ptxInputs().size();
   if (Outcomes.size() < Planned)
     return fail("nvcc did not pass all its device code through sdcopt, so "
                 "its output is NOT protected; name the toolkit's own nvcc, as "
                 "in `sdcopt /path/to/nvcc ...`");
-  if (Work.Options.ReportPath.empty())
-    return Error::success();
   std::vector<FunctionReport> Functions;
   for (const Outcome &Done : Outcomes)
-    append_range(Functions, Done.Functions);
-  return writeFile(Work.Options.ReportPath, formatReport(Functions));
+    for (const std::string Object = Work.Steps.objectOf(Done.Source);
+         const FunctionReport &F : Done.Functions)
+      Functions.emplace_back(F).Object = Object;
+  if (const auto Unmatched = warnOfUnmatchedInclude(Work.Options, Functions))
+    Tell(Severity::Warning, *Unmatched);
+  return saveReport(Work.Options.ReportPath, Functions);
 }
 
 static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
@@ -93,7 +95,7 @@ static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
   tellOnce(Outcomes, Tell);
   if (Status || onlyPretends(Words))
     return Status;
-  SDC_CHECK(finish(Work, Outcomes));
+  SDC_CHECK(finish(Work, Outcomes, Tell));
   SDC_CHECK(addToDependencyFiles(Work.Steps, Line.FilesRead));
   return 0;
 }
@@ -133,7 +135,7 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
     return onlyPretends(Words)
                ? Watch.run(Plain, nullptr)
                : runWithoutDeviceCode(Plain, Line, Words, Steps, Watch);
-  SDC_CHECK(checkReportPath(Line.Options.ReportPath));
+  SDC_CHECK(checkReport(Line, Steps));
   return runHooked(Line, Words, Compiler, Watch, Tell);
 }
 

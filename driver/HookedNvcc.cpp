@@ -63,10 +63,14 @@ static Expected<Command> withPrivateProfile(const Job &Work,
 // is told to skip its profile, and is given what the profile would have set.
 static Command withoutProfile(const Job &Work, const std::string &Nvcc,
                               const std::string &Hooks) {
-  Command Run{{Nvcc, "--dont-use-profile"}, Work.Steps.Variables};
-  // nvcc lists these with quotes added, and inherits them as they are.
-  Run.Environment.erase("NVCC_PREPEND_FLAGS");
-  Run.Environment.erase("NVCC_APPEND_FLAGS");
+  Command Run{{Nvcc}, Work.Steps.Variables};
+  // A wrapper may pass flags that it does not know to the host compiler, or set
+  // one of these itself.
+  for (const char *Variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const char *Flags = std::getenv(Variable);
+    Run.Environment[Variable] =
+        std::string(Flags ? Flags : "") + " --dont-use-profile";
+  }
   const char *Inherited = std::getenv("PATH");
   Run.Environment.try_emplace("PATH", Inherited ? Inherited : "");
   Run.Environment["PATH"].insert(0, Hooks + ":");

@@ -35,6 +35,10 @@ static Error appendRuntime(const Step &Cicc) {
   if (Input == Cicc.Arguments.rend())
     return fail("this version of nvcc gives cicc no preprocessed source");
   SDC_TRY(Unit, readFile(*Input));
+  // That is the device's view of the source. The host's may define more.
+  if (const auto Host = expectedToOptional(
+          readFile(StringRef(Stub).rsplit(".stub.").first + ".cpp")))
+    Unit += *Host;
   SDC_TRY(Text, readFile(Stub));
   return writeFile(Stub, Text + hostRuntimeText(Unit));
 }
@@ -58,18 +62,44 @@ static Expected<int> compileAndHarden(const Job &Work, Step Call) {
 
   if (Work.Options.Protect != Policy::None)
     SDC_CHECK(appendRuntime(Call));
-  return hardenModule(Work, Files, Work.Steps.assemblyOfTarget(Files.Target));
+  Assembly How = Work.Steps.assemblyOfTarget(Files.Target);
+  if (How.Architectures.empty() && Call.has("--device-c") &&
+      !is_contained(How.Flags, "--compile-only"))
+    How.Flags.emplace_back("--compile-only");
+  return hardenModule(Work, Files, How);
 }
 
 // A .ptx input may be named in an options file, so it is replaced where it is
 // used and not on nvcc's command line.
-static Expected<int> useHardenedCopies(const Job &Work, Step Call) {
+static void substituteCopies(const Job &Work, Step &Call) {
   for (std::string &Word : Call.Arguments) {
     const StringRef File = Call.Tool == "ptxas" ? Word : imageFile(Word);
     if (const auto Copy = Work.copyOf(File))
       Word = Word.substr(0, Word.size() - File.size()) + *Copy;
   }
+}
+
+static Expected<int> useHardenedCopies(const Job &Work, Step Call) {
+  substituteCopies(Work, Call);
   return runReal(Work, Call);
+}
+
+static Expected<int> assembleOnce(const Job &Work, Step Call) {
+  substituteCopies(Work, Call);
+  const std::string Output = Call.valueOf("-o");
+  const auto Ptx = expectedToOptional(readFile(assembledFile(Call)));
+  if (!Ptx || Output.empty())
+    return runReal(Work, Call);
+  Assembly How;
+  addAssembly(Call, How);
+  const std::string Made = Work.cubinOf(*Ptx, How);
+  if (!sys::fs::exists(Made))
+    return runReal(Work, Call);
+  SDC_TRY(Messages, readFile(Made + ".txt"));
+  SDC_TRY(Image, readFile(Made));
+  errs() << Messages;
+  SDC_CHECK(writeFile(Output, Image));
+  return 0;
 }
 
 namespace {
@@ -82,7 +112,7 @@ struct Hook {
 
 static constexpr Hook Hooks[] = {
     {"cicc", false, compileAndHarden},
-    {"ptxas", true, useHardenedCopies},
+    {"ptxas", false, assembleOnce},
     {"fatbinary", true, useHardenedCopies},
 };
 

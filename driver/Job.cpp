@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -52,6 +53,13 @@ std::optional<std::string> Job::copyOf(StringRef Input) const {
   return (Folder + "/input" + Twine(Found - Inputs.begin()) + "/" +
           sys::path::filename(Input))
       .str();
+}
+
+std::string Job::cubinOf(StringRef Ptx, const Assembly &How) const {
+  return Folder + "/" + utohexstr(xxh3_64bits(Ptx)) + "-" +
+         utohexstr(xxh3_64bits(join(
+             concat<const std::string>(How.Architectures, How.Flags), "\n"))) +
+         ".cubin";
 }
 
 namespace {

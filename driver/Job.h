@@ -36,6 +36,10 @@ struct Job {
   /// Where the hardened copy of a .ptx input lies; nothing for other files.
   std::optional<std::string> copyOf(llvm::StringRef Input) const;
 
+  /// Where the cubin lies, if hardening has assembled Ptx in this way already.
+  /// What ptxas said has ".txt" added.
+  std::string cubinOf(llvm::StringRef Ptx, const Assembly &How) const;
+
   /// Several hooks may call this at once.
   llvm::Error record(const Outcome &Done) const;
   /// By source and target, in whatever order they ended.

@@ -14,6 +14,12 @@ static Error hardenInto(const Job &Work, const ModuleFiles &Files,
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);
+  for (const auto &[Architecture, Made] : Result.Cubins) {
+    const std::string Path =
+        Work.cubinOf(Result.Ptx, {{Architecture}, Build.PtxasFlags});
+    SDC_CHECK(writeFile(Path + ".txt", Made.Messages));
+    SDC_CHECK(writeFile(Path, Made.Image));
+  }
   return writeFile(Files.Hardened, Result.Ptx);
 }
 
@@ -38,10 +44,15 @@ static std::optional<Captured> plainRejection(const Job &Work,
 Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
                            const Assembly &How) {
   const bool IsCompiled = !Files.Target.empty();
-  const BuildContext Build{
-      IsCompiled ? Files.Source + " (PTX for " + Files.Target + ")"
-                 : Files.Source,
-      Files.Source, Work.Steps.pathOf("ptxas"), How.Architectures, How.Flags};
+  const BuildContext Build{IsCompiled ? Files.Source + " (PTX for " +
+                                            Files.Target + ")"
+                                      : Files.Source,
+                           Files.Source,
+                           Work.Steps.pathOf("ptxas"),
+                           How.Architectures,
+                           How.Flags,
+                           How.ShipsPtx,
+                           IsCompiled && Work.Steps.compilesHostCode()};
   Outcome Done{Files.Source, Files.Target};
   int Status = 0;
   if (Error Problem = hardenInto(Work, Files, Build, Done)) {

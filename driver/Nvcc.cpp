@@ -22,7 +22,10 @@ bool isProbedAsNvcc() { return std::getenv(ProbeVariable) != nullptr; }
 static std::vector<std::string> candidates(StringRef Named) {
   std::vector<std::string> Paths;
   if (Named.contains('/') || (!Named.empty() && Named != "nvcc"))
-    Paths.push_back(Named.contains('/') ? Named.str() : "./" + Named.str());
+    Paths.push_back(Named.contains('/') ? Named.str()
+                    : sys::fs::can_execute(Named)
+                        ? "./" + Named.str()
+                        : findProgram(Named).value_or(""));
   if (const char *Search = std::getenv("PATH"))
     for (const StringRef Folder : split(Search, ':'))
       Paths.push_back(((Folder.empty() ? "." : Folder) + "/nvcc").str());

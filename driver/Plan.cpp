@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace sdc::driver {
@@ -82,23 +84,30 @@ static ArrayRef<std::string> upToInput(const Step &Ptxas) {
   return Words.drop_back(HasOutput ? 2 : 0);
 }
 
-static StringRef assembledFile(const Step &S) {
+StringRef assembledFile(const Step &S) {
   if (S.Tool != "ptxas" || S.Arguments.empty())
     return "";
   return upToInput(S).back();
 }
 
+void addAssembly(const Step &Ptxas, Assembly &Into) {
+  Into.Flags.clear();
+  for (StringRef Word : upToInput(Ptxas).drop_back()) {
+    if (!Word.consume_front("-arch="))
+      Into.Flags.push_back(Word.str());
+    else if (Word.starts_with("sm_"))
+      addOnce(Into.Architectures, Word);
+  }
+}
+
 static void addAssembly(const Plan &Whole, StringRef Ptx, Assembly &Into) {
+  if (Ptx.empty())
+    return;
   for (const Step &S : Whole.Steps) {
-    if (Ptx.empty() || assembledFile(S) != Ptx)
-      continue;
-    Into.Flags.clear();
-    for (StringRef Word : upToInput(S).drop_back()) {
-      if (!Word.consume_front("-arch="))
-        Into.Flags.push_back(Word.str());
-      else if (Word.starts_with("sm_"))
-        addOnce(Into.Architectures, Word);
-    }
+    if (assembledFile(S) == Ptx)
+      addAssembly(S, Into);
+    Into.ShipsPtx |= any_of(
+        S.Arguments, [&](StringRef Word) { return imageFile(Word) == Ptx; });
   }
 }
 
@@ -132,6 +141,40 @@ std::vector<std::string> Plan::outputs() const {
   append_range(Files, map_range(Steps, outputOf));
   erase_if(Files, [](StringRef File) { return File.empty() || File == "-"; });
   return Files;
+}
+
+std::vector<std::string> Plan::sources() const {
+  std::vector<std::string> Files = ptxInputs();
+  for (const Step &S : Steps)
+    if (S.Tool == "cicc")
+      addOnce(Files, S.valueOf("--orig_src_file_name"));
+  return Files;
+}
+
+static bool compilesStub(const Step &S) {
+  return S.has("-c") && any_of(S.Arguments, [](StringRef Word) {
+           return Word.ends_with(".cudafe1.cpp");
+         });
+}
+
+bool Plan::compilesHostCode() const { return any_of(Steps, compilesStub); }
+
+std::string Plan::objectOf(StringRef Source) const {
+  std::string Object;
+  bool IsCurrent = false;
+  for (const Step &S : Steps) {
+    // A link or an archive takes it in.
+    if (!Object.empty() && S.has(Object) && outputOf(S) != Object &&
+        S.Tool != "rm")
+      return "";
+    if (S.Tool == "cicc")
+      IsCurrent = S.valueOf("--orig_src_file_name") == Source;
+    else if (IsCurrent && compilesStub(S))
+      Object = outputOf(S);
+  }
+  return Object.empty()
+             ? ""
+             : std::filesystem::absolute(Object).lexically_normal().string();
 }
 
 /// The files of device code that some step reads and no earlier step wrote.

@@ -29,6 +29,8 @@ struct Assembly {
   /// Empty if the PTX is only embedded or written out.
   std::vector<std::string> Architectures;
   std::vector<std::string> Flags;
+  /// The PTX is embedded too.
+  bool ShipsPtx = false;
 };
 
 struct Plan {
@@ -54,11 +56,23 @@ struct Plan {
 
   /// The files that the steps write, temporary ones among them.
   std::vector<std::string> outputs() const;
+  /// The user's files that hold device code.
+  std::vector<std::string> sources() const;
+  /// The absolute path of the object that Source is compiled into; empty unless
+  /// that is what the command makes.
+  std::string objectOf(llvm::StringRef Source) const;
+  /// Whether host code is compiled.
+  bool compilesHostCode() const;
   /// The user's own .ptx files.
   std::vector<std::string> ptxInputs() const;
   /// The user's own .cubin and .fatbin files.
   std::vector<std::string> binaryInputs() const;
 };
+
+/// The file that a run of ptxas reads; empty for other steps.
+llvm::StringRef assembledFile(const Step &S);
+/// Adds what that run is told.
+void addAssembly(const Step &Ptxas, Assembly &Into);
 
 /// Whether Line has the form "#$ NAME=value".
 bool setsVariable(llvm::StringRef Line);

@@ -1,6 +1,7 @@
 #include "driver/StandIn.h"
 
 #include "driver/Freshness.h"
+#include "driver/ReportFiles.h"
 #include "driver/Supervisor.h"
 #include "passes/Harden.h"
 #include "support/Files.h"
@@ -31,12 +32,7 @@ struct PtxasCall {
 } // namespace
 
 static Expected<Settings> readSettings(ArrayRef<std::string> Arguments) {
-  const char *Variable = std::getenv("SDCOPT_FLAGS");
-  std::vector<std::string> Given = splitWords(Variable ? Variable : "");
-  for (const StringRef Word : Given)
-    if (!Word.starts_with("--sdc-"))
-      return fail("SDCOPT_FLAGS holds '" + Word + "', which is no --sdc- flag");
-  append_range(Given, Arguments);
+  SDC_TRY(Given, withPresetFlags(Arguments));
 
   // Triton has whole warps load a value that one of them then overwrites, and
   // Inductor passes one tensor as both input and output.
@@ -105,20 +101,12 @@ static std::string sourceOf(StringRef Ptx, StringRef Input) {
   return sys::path::filename(Input).rsplit("-sm_").first.str();
 }
 
-static Error writeReport(const std::string &Path, const Hardened &Result) {
-  if (Path.empty())
-    return Error::success();
-  // A job compiles many modules with the same flags.
-  return writeFile(sys::fs::is_directory(Path)
-                       ? Path + "/" + utohexstr(xxh3_64bits(Result.Ptx)) +
-                             ".json"
-                       : Path,
-                   formatReport(Result.Functions));
-}
-
 static Expected<int> assemble(const Settings &Given, const PtxasCall &Call,
                               Diagnose Tell) {
   SDC_TRY(Ptxas, realPtxas(Given));
+  SDC_CHECK(refuseOverwrite({Call.Output, Given.Line.Options.ReportPath},
+                            {Call.Input, Given.Line.Options.ModelPath,
+                             Given.Line.Options.ProfilePath}));
   SDC_TRY(Ptx, readFile(Call.Input));
   BuildContext Build{Call.Input, sourceOf(Ptx, Call.Input), Ptxas};
   Build.PtxasFlags = Call.Flags;
@@ -127,25 +115,37 @@ static Expected<int> assemble(const Settings &Given, const PtxasCall &Call,
 
   Supervisor Watch;
   SDC_TRY(Result, harden(Ptx, Given.Line.Options, Build));
+  if (const auto Unmatched =
+          warnOfUnmatchedInclude(Given.Line.Options, Result.Functions))
+    Result.Warnings.push_back(*Unmatched);
   for (const std::string &Warning : Result.Warnings)
     Tell(Severity::Warning, Warning);
-  SDC_TRY(Scratch, ScratchFolder::create());
-  const std::string In = Scratch.file("hardened.ptx"),
-                    Out = Scratch.file("hardened.cubin");
-  SDC_CHECK(writeFile(In, Result.Ptx));
-  Command Real{{Ptxas, In, "-o", Out}};
-  append_range(Real.Arguments, Call.Flags);
-  if (!Call.Architecture.empty())
-    Real.Arguments.push_back("-arch=" + Call.Architecture);
-  SDC_TRY(Status, Watch.run(Real, nullptr));
-  if (Status)
-    return Status;
-  SDC_CHECK(writeReport(Given.Line.Options.ReportPath, Result));
-  // For a virtual architecture, ptxas only checks the module.
-  if (sys::fs::exists(Out)) {
-    SDC_TRY(Cubin, readFile(Out));
-    SDC_CHECK(writeFile(Call.Output, Cubin));
+  std::string Cubin;
+  if (const auto Made = Result.Cubins.find(Call.Architecture);
+      Made != Result.Cubins.end()) {
+    errs() << Made->second.Messages;
+    Cubin = Made->second.Image;
+  } else {
+    SDC_TRY(Scratch, ScratchFolder::create());
+    const std::string In = Scratch.file("hardened.ptx"),
+                      Out = Scratch.file("hardened.cubin");
+    SDC_CHECK(writeFile(In, Result.Ptx));
+    Command Real{{Ptxas, In, "-o", Out}};
+    append_range(Real.Arguments, Call.Flags);
+    if (!Call.Architecture.empty())
+      Real.Arguments.push_back("-arch=" + Call.Architecture);
+    SDC_TRY(Status, Watch.run(Real, nullptr));
+    if (Status)
+      return Status;
+    // For a virtual architecture, ptxas only checks the module.
+    if (sys::fs::exists(Out))
+      SDC_CHECK(readFile(Out).moveInto(Cubin));
   }
+  // A job compiles many modules from one source, with the same flags.
+  SDC_CHECK(
+      saveReport(Given.Line.Options.ReportPath, Result.Functions, Result.Ptx));
+  if (!Cubin.empty())
+    SDC_CHECK(writeFile(Call.Output, Cubin));
   return 0;
 }
 

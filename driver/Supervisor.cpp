@@ -18,25 +18,18 @@ using namespace llvm;
 
 namespace sdc::driver {
 
-static volatile std::sig_atomic_t Received;
-
 Supervisor::Supervisor() {
   for (const int Number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM}) {
     // One that is ignored, as under nohup, stays so for us and for nvcc.
     struct sigaction Action = {};
     sigaction(Number, nullptr, &Action);
-    (Action.sa_handler == SIG_IGN ? Ignored : Handled).push_back(Number);
+    if (Action.sa_handler != SIG_IGN)
+      Handled.push_back(Number);
   }
-  claimSignals();
-}
-
-void Supervisor::claimSignals() const {
   struct sigaction Action = {};
-  Action.sa_handler = [](int Caught) { Received = Caught; };
+  Action.sa_handler = [](int Caught) { StopSignal = Caught; };
   for (const int Number : Handled)
     sigaction(Number, &Action, nullptr);
-  for (const int Number : Ignored)
-    std::signal(Number, SIG_IGN);
 }
 
 /// Nothing for a link or a device, which are not ours to remove.
@@ -55,17 +48,17 @@ void Supervisor::guardOutputs(const std::vector<std::string> &Paths) {
 
 Supervisor::~Supervisor() {
   // nvcc's steps write in place, and make takes half of a file for a new one.
-  if (Received)
+  if (StopSignal)
     for (const auto &[Path, Before] : Outputs)
       if (const auto Now = whenWritten(Path); Now && Now != Before)
         unlink(Path.c_str());
   for (const int Number : Handled)
     std::signal(Number, SIG_DFL);
-  if (Received)
-    std::raise(Received);
+  if (StopSignal)
+    std::raise(StopSignal);
 }
 
-bool Supervisor::wasInterrupted() const { return Received != 0; }
+bool Supervisor::wasInterrupted() const { return StopSignal != 0; }
 
 static std::vector<pid_t> descendants() {
   std::multimap<pid_t, pid_t> Children;
@@ -101,7 +94,7 @@ static std::vector<pid_t> stopDescendants() {
       if (Round >= PoliteRounds) {
         kill(Id, SIGKILL);
       } else if (!is_contained(Told, Id)) {
-        kill(Id, Received == SIGPIPE ? SIGTERM : Received);
+        kill(Id, StopSignal == SIGPIPE ? SIGTERM : StopSignal);
         Told.push_back(Id);
       }
     }
@@ -145,8 +138,8 @@ static void relay(int From, std::string &Pending,
 }
 
 Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
-  if (Received)
-    return 128 + Received;
+  if (StopSignal)
+    return 128 + StopSignal;
   int Pipe[2] = {-1, -1};
   if (Filter && (pipe2(Pipe, O_CLOEXEC) || fcntl(Pipe[0], F_SETFL, O_NONBLOCK)))
     return fail(Twine("cannot create a pipe: ") + std::strerror(errno));
@@ -156,8 +149,6 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
         close(End);
   });
   What.Errors = Pipe[1];
-  // LLVM installs handlers of its own with its first temporary file.
-  claimSignals();
   // Steps that outlive nvcc become our children, so they can still be found.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   SDC_TRY(Running, Child::start(What));
@@ -165,7 +156,7 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
   constexpr int PollMilliseconds = 5;
   std::string Pending;
   std::optional<int> Status;
-  while (!Status && !Received) {
+  while (!Status && !StopSignal) {
     pollfd Errors = {Pipe[0], POLLIN, 0};
     poll(&Errors, 1, PollMilliseconds);
     Status = Running.poll();
@@ -173,7 +164,7 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
       relay(Pipe[0], Pending, Filter);
   }
   errs() << Pending;
-  if (!Received)
+  if (!StopSignal)
     return *Status;
   // After Ctrl-C, nvcc may be gone already.
   std::vector<pid_t> Stopped = stopDescendants();
@@ -181,7 +172,7 @@ Expected<int> Supervisor::run(Command What, const LineFilter &Filter) {
   removeLeftovers(Stopped);
   // It has been reaped; this only keeps its number from being signalled again.
   Running.poll();
-  return 128 + Received;
+  return 128 + StopSignal;
 }
 
 Error become(std::vector<std::string> Arguments) {

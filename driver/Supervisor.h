@@ -32,8 +32,7 @@ public:
   bool wasInterrupted() const;
 
 private:
-  void claimSignals() const;
-  std::vector<int> Handled, Ignored;
+  std::vector<int> Handled;
   std::map<std::string, std::optional<llvm::sys::TimePoint<>>> Outputs;
 };
 

@@ -73,7 +73,7 @@ std::vector<std::string> warnOfUnseenCode(const Plan &Steps) {
   std::vector<std::string> Warnings;
   for (const std::string &File : Steps.binaryInputs()) {
     const auto Bytes = expectedToOptional(readFile(File));
-    if (Bytes && !StringRef(*Bytes).contains(SDCOPT_HANDLER_SYMBOL))
+    if (Bytes && !StringRef(*Bytes).contains(SDCOPT_MAILBOX_SYMBOL))
       Warnings.push_back(File +
                          ": compiled device code is used as it is; its "
                          "kernels are unprotected unless sdcopt built it");

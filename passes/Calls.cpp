@@ -9,19 +9,27 @@ using namespace llvm;
 
 namespace sdc {
 
+static constexpr StringLiteral ExitsAttribute = "sdc-exits";
+
 /// The driver's own functions, which leave the program's data alone.
 static bool isSystemCall(StringRef Name) {
   return is_contained({"vprintf", "__assertfail", "malloc", "free"}, Name);
 }
 
-static Function *functionNamedBy(const Module &M, const ptx::Operation &Op) {
+Function *calleeOf(const Module &M, const ptx::Operation &Op) {
   return Op.Symbol.empty() ? nullptr
                            : M.getFunction(ptx::unescapeAsm(Op.Symbol));
 }
 
 bool mayStore(const Module &M, const ptx::Operation &Call) {
-  if (const Function *Callee = functionNamedBy(M, Call))
+  if (const Function *Callee = calleeOf(M, Call))
     return Callee->hasFnAttribute(StoresAttribute);
+  return !isSystemCall(Call.Symbol);
+}
+
+bool mayExit(const Module &M, const ptx::Operation &Call) {
+  if (const Function *Callee = calleeOf(M, Call))
+    return Callee->hasFnAttribute(ExitsAttribute);
   return !isSystemCall(Call.Symbol);
 }
 
@@ -39,24 +47,31 @@ static Reach ownBehaviour(Function &F, ptx::Decoder &Decode) {
                   Op->Memory != ptx::Space::Param;
     Own.Exits |= Op->named("exit");
     // grid.sync() finds its workspace through these two registers.
-    Own.NeedsItsOccupancy |= Op->Symbol == "%envreg1" ||
-                             Op->Symbol == "%envreg2" ||
-                             Op->named("setmaxnreg");
+    Own.SynchronisesGrid |=
+        Op->Symbol == "%envreg1" || Op->Symbol == "%envreg2";
+    Own.SetsRegisterCount |= Op->named("setmaxnreg");
+    Own.UsesWarpGroups |= Op->named("wgmma");
     if (Op->Class != ptx::OpClass::Call || isSystemCall(Op->Symbol))
       continue;
-    if (Function *Callee = functionNamedBy(M, *Op)) {
+    if (Function *Callee = calleeOf(M, *Op)) {
       Own.Functions.insert(Callee);
+      Own.Recurses |= Callee == &F;
       continue;
     }
-    Own.CallsOutside = Own.Stores = true;
+    Own.CallsOutside = Own.Stores = Own.Exits = true;
     Indirect |= any_of(Op->Syntax.Operands, [&](ptx::Tokens Operand) {
       return Op->argumentOf(Operand.front()).has_value();
     });
   }
   if (Indirect)
     for (Function &Callee : M)
-      if (!isKernel(Callee))
+      if (!isKernel(Callee) &&
+          (Callee.hasFnAttribute(ptx::AddressTakenAttribute) ||
+           Callee.hasFnAttribute(ptx::VisibleAttribute))) {
         Own.Functions.insert(&Callee);
+        Own.Recurses |=
+            &Callee == &F && F.hasFnAttribute(ptx::AddressTakenAttribute);
+      }
   return Own;
 }
 
@@ -74,10 +89,15 @@ DenseMap<const Function *, Reach> analyseCalls(Module &M) {
       All.CallsOutside |= Part.CallsOutside;
       All.Stores |= Part.Stores;
       All.Exits |= Part.Exits;
-      All.NeedsItsOccupancy |= Part.NeedsItsOccupancy;
+      All.SynchronisesGrid |= Part.SynchronisesGrid;
+      All.SetsRegisterCount |= Part.SetsRegisterCount;
+      All.UsesWarpGroups |= Part.UsesWarpGroups;
+      All.Recurses |= I ? Part.Functions.contains(&F) : Part.Recurses;
     }
     if (All.Stores)
       F.addFnAttr(StoresAttribute);
+    if (All.Exits)
+      F.addFnAttr(ExitsAttribute);
   }
   return Whole;
 }

@@ -19,12 +19,21 @@ struct Reach {
   /// It calls code in another module.
   bool CallsOutside = false;
   bool Stores = false, Exits = false;
-  /// It fails to launch, or hangs, if fewer of its blocks fit on a device.
-  bool NeedsItsOccupancy = false;
+  /// It calls `grid.sync`.
+  bool SynchronisesGrid = false;
+  bool SetsRegisterCount = false, UsesWarpGroups = false;
+  /// It may come to call itself.
+  bool Recurses = false;
 };
 
 /// Also sets StoresAttribute.
 llvm::DenseMap<const llvm::Function *, Reach> analyseCalls(llvm::Module &M);
+
+/// Null for a call through a pointer, or into another module.
+llvm::Function *calleeOf(const llvm::Module &M, const ptx::Operation &Call);
+
+/// Whether Call may end the thread.
+bool mayExit(const llvm::Module &M, const ptx::Operation &Call);
 
 /// Whether Call may store to memory that other threads can read.
 bool mayStore(const llvm::Module &M, const ptx::Operation &Call);

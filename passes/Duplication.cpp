@@ -6,6 +6,7 @@
 #include "passes/Duplication.h"
 
 #include "passes/Branches.h"
+#include "passes/Calls.h"
 #include "passes/Constants.h"
 #include "passes/Memory.h"
 #include "passes/Opaque.h"
@@ -83,7 +84,7 @@ public:
       if (const auto Base = N.addressInput(); Base && Selected[*Base])
         Constants.checkStored(N, Checks);
       if (N.Op->named("exit") ||
-          (N.is(OpClass::Call) && Options.CalleesMayExit))
+          (N.is(OpClass::Call) && mayExit(*N.I->getModule(), *N.Op)))
         Tests.push_back({N.I});
       else if (Options.CheckBeforeStores && publishes(N, Accesses[Index]))
         Tests.push_back({N.I, Options.SourceLines[ptx::siteOf(*N.I)->Index]});
@@ -106,8 +107,10 @@ private:
     if (N.has(ptx::WritesMemory))
       return !is_contained({ptx::Space::Local, ptx::Space::Param},
                            Touched.Space);
+    // A branch between two `wgmma` would make the second wait for the first.
     return N.is(OpClass::Call) || N.is(OpClass::Exchange) ||
-           N.is(OpClass::Tensor) || (N.is(OpClass::Barrier) && N.Op->Results);
+           (N.is(OpClass::Tensor) && !N.has(ptx::Asynchronous)) ||
+           (N.is(OpClass::Barrier) && N.Op->Results);
   }
 
   /// A register read before it is written must be the same in both twins.
@@ -274,7 +277,8 @@ private:
         "@$" + utostr(Op.Results + Arguments.size()) + " ld.volatile";
     for (const ptx::Token &Modifier : Op.Syntax.Modifiers)
       if (!Modifier.Text.starts_with(".c") &&
-          !Modifier.Text.starts_with(".L") && !Modifier.is(".weak"))
+          !Modifier.Text.starts_with(".L") && !Modifier.is(".weak") &&
+          !Modifier.is(".nc"))
         Text += Modifier.Text;
     Text += " " + ptx::spell(Op.Syntax.Operands[0]) + ", " +
             ptx::spell(*Op.address()) + ";";

@@ -10,8 +10,6 @@ namespace sdc {
 struct DuplicationOptions {
   /// What the error handler calls this function.
   std::string KernelName;
-  /// A callee may end the thread, so the signature is tested before each call.
-  bool CalleesMayExit = false;
   bool CheckBeforeStores = false;
   /// By Site::Index: the line that a test before that instruction reports.
   std::vector<unsigned> SourceLines;

@@ -3,10 +3,20 @@
 #include "passes/Memory.h"
 #include "passes/PureCalls.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace llvm;
 using sdc::ptx::OpClass;
 
 namespace sdc {
+
+static constexpr StringLiteral ForbiddenMetadata = "sdc.no_twin";
+
+void forbidTwin(Instruction &I, StringRef Reason) {
+  LLVMContext &Context = I.getContext();
+  I.setMetadata(ForbiddenMetadata,
+                MDNode::get(Context, MDString::get(Context, Reason)));
+}
 
 std::optional<unsigned> carrierOf(const Dataflow &Flow,
                                   const Dataflow::Node &N) {
@@ -47,11 +57,18 @@ static StringRef obstacleOf(const Function &F, const Dataflow &Flow,
     return Op.NotRepeatable;
   if (N.IsConstant)
     return "constant";
+  if (const MDNode *Reason = N.I->getMetadata(ForbiddenMetadata))
+    return cast<MDString>(Reason->getOperand(0))->getString();
+  if (Op.Class == OpClass::Texture && MayRace)
+    return "texture read that may race";
   if (Op.Class == OpClass::Load) {
     if (Op.Memory == ptx::Space::Param && !readsKernelParameter(F, Op))
       return "argument or result of a call";
     if (MayRace && N.has(ptx::Collective))
       return "warp-wide load that may race";
+    // No volatile load is as wide.
+    if (MayRace && N.resultBits() > 128)
+      return "wide load that may race";
     return hasPlainAddress(Op) ? "" : "unusual address";
   }
   if (Op.Class == OpClass::SpecialRegister)
@@ -68,9 +85,20 @@ std::vector<Eligibility> eligibilityOf(Function &F,
   std::vector<Eligibility> Result;
   for (const auto [N, Touched] :
        zip(Flow.Nodes, Analyses.getResult<MemoryAnalysis>(F))) {
-    const bool MayRace = AnyLoadMayRace ? Touched.IsShareable : Touched.MayRace;
+    const bool MayRace = AnyLoadMayRace
+                             ? Touched.IsShareable || N.is(OpClass::Texture)
+                             : Touched.MayRace;
     Result.push_back({obstacleOf(F, Flow, N, MayRace), MayRace});
   }
+  // Lanes may meet at different exchanges, so all must run equally many.
+  StringSet<> Single;
+  for (const auto [N, Its] : zip(Flow.Nodes, Result))
+    if (N.is(OpClass::Exchange) && !Its.Obstacle.empty())
+      Single.insert(N.Op->Syntax.mnemonic());
+  for (const auto [N, Its] : zip(Flow.Nodes, Result))
+    if (N.is(OpClass::Exchange) && Its.Obstacle.empty() &&
+        Single.contains(N.Op->Syntax.mnemonic()))
+      Its.Obstacle = "may meet an exchange that has no twin";
   for (unsigned Index = 0; Index < Result.size(); ++Index)
     if (const auto Call = repeatedCallAt(Flow, Index))
       for (const unsigned Fetch : Call->Results)

@@ -13,6 +13,9 @@ struct Eligibility {
   bool NeedsReconciling = false;
 };
 
+/// Rules out a twin for a reason that I's own function does not show.
+void forbidTwin(llvm::Instruction &I, llvm::StringRef Reason);
+
 /// One entry for each node of the function's Dataflow.
 std::vector<Eligibility> eligibilityOf(llvm::Function &F,
                                        llvm::FunctionAnalysisManager &Analyses,

@@ -3,18 +3,30 @@
 #ifndef SDCOPT_PASSES_HANDLER_H
 #define SDCOPT_PASSES_HANDLER_H
 
+#include "passes/HandlerText.h"
+
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
 
 #include <set>
 
 namespace sdc {
 
+/// A function attribute: it must make no call that ptxas cannot see through.
+/// Such a call would serialise `wgmma`, and switch `setmaxnreg` off.
+inline constexpr llvm::StringLiteral NoCallsAttribute = "sdc-no-calls";
+
 struct HandlerOptions {
   std::string SourceName;
-  /// The module has its own declaration of `__assertfail`.
-  bool DeclaresAssert = false;
+  /// What the module declares itself.
+  const llvm::StringSet<> *Symbols = nullptr;
   /// The bytes of the module's constant bank that we may use.
   uint64_t ConstantRoom = 256;
+  LastResort Ending = LastResort::Assert;
+  /// Each test holds the handler's code, in place of a call.
+  bool Inline = false;
+  /// For the handler as a function that is compiled apart; 0 for no limit.
+  unsigned Registers = 0;
 };
 
 /// Adds them to the module when they are first used.
@@ -24,27 +36,25 @@ public:
       : M(M), Options(std::move(Options)) {}
 
   /// A zero that ptxas cannot know.
-  llvm::Value *loadZero(llvm::IRBuilderBase &B) { return loadWord(B, 0); }
+  llvm::Value *loadZero(llvm::IRBuilderBase &B);
   /// What a signature holds when no check has failed.
-  llvm::Value *loadCleanSignature(llvm::IRBuilderBase &B) {
-    return loadWord(B, 1);
-  }
+  llvm::Value *loadCleanSignature(llvm::IRBuilderBase &B);
   /// A double that ptxas reads from the constant bank, and cannot know. Null
   /// once there is no room for more.
   llvm::Value *loadDouble(llvm::IRBuilderBase &B, uint64_t Bits);
   /// Stores the text that names a kernel to the user, and gives its variable.
   std::string addName(llvm::StringRef Kernel);
-  /// Reports a failed check at a source line, or 0 if that is unknown. The call
-  /// may return.
-  static void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable,
-                   unsigned Line = 0);
+  /// Reports a failed check at a source line, or 0 if that is unknown. The
+  /// thread may then go on.
+  void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable,
+            unsigned Line = 0);
 
 private:
-  llvm::Value *loadWord(llvm::IRBuilderBase &B, unsigned Index);
+  void addOnce(llvm::StringRef Where, const std::string &Text);
 
   llvm::Module &M;
   HandlerOptions Options;
-  bool Defined = false;
+  llvm::StringSet<> Added;
   unsigned Names = 0;
   std::set<uint64_t> Doubles;
 };

@@ -22,6 +22,10 @@ struct BuildContext {
   std::vector<std::string> Architectures;
   /// Every other flag that ptxas will get, except its input and -o.
   std::vector<std::string> PtxasFlags;
+  /// The PTX ships too, so a later GPU may run it.
+  bool ShipsPtx = false;
+  /// The host runtime will be linked in.
+  bool HasRuntime = false;
 };
 
 struct Hardened {
@@ -29,12 +33,23 @@ struct Hardened {
   std::vector<FunctionReport> Functions;
   /// For the caller to print: whatever must not happen in silence.
   std::vector<std::string> Warnings;
+  /// What ptxas made of Ptx, by architecture, where that can stand for the
+  /// build's own run.
+  struct Cubin {
+    std::string Image, Messages;
+  };
+  std::map<std::string, Cubin> Cubins;
 };
 
 /// A module that is hardened already comes back unchanged, with a warning.
 llvm::Expected<Hardened> harden(llvm::StringRef Ptx,
                                 const HardenOptions &Options,
                                 const BuildContext &Build);
+
+/// A warning, if there are kernels and `--sdc-include` matches none of them.
+std::optional<std::string>
+warnOfUnmatchedInclude(const HardenOptions &Options,
+                       llvm::ArrayRef<FunctionReport> Functions);
 
 /// Fails if the options contradict each other or their model cannot be used.
 llvm::Error validate(const HardenOptions &Options);

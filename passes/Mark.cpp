@@ -36,13 +36,13 @@ static bool leavesNoTrace(const ptx::Module &Source, const ptx::Function &F) {
 }
 
 static Treatment treatmentOf(const ptx::Module &Source, const ptx::Function &F,
-                             const FunctionReport &Report) {
+                             const FunctionReport &Report, bool Vouched) {
   if (Report.LeftOut.contains(NoPolicyReason))
     return Treatment::NoPolicy;
   if (leavesNoTrace(Source, F))
     return Treatment::Empty;
   if (Report.Protected)
-    return Treatment::Hardened;
+    return Vouched ? Treatment::Vouched : Treatment::Hardened;
   if (Report.LeftOut.contains(ExemptReason))
     return Treatment::Exempt;
   if (Report.LeftOut.contains(ExcludedReason))
@@ -51,13 +51,14 @@ static Treatment treatmentOf(const ptx::Module &Source, const ptx::Function &F,
 }
 
 void addMark(std::string &Ptx, const ptx::Module &Source,
-             ArrayRef<FunctionReport> Functions) {
+             ArrayRef<FunctionReport> Functions, const StringSet<> &Vouched) {
   if (Functions.empty())
     return;
   std::string Text = (Version + " " + Functions.front().Policy).str();
   for (const auto [F, Report] : zip_equal(Source.Functions, Functions))
     Text +=
-        std::string{' ', static_cast<char>(treatmentOf(Source, F, Report))} +
+        std::string{' ', static_cast<char>(treatmentOf(
+                             Source, F, Report, Vouched.contains(F.Name)))} +
         utohexstr(xxh3_64bits(F.Name));
 
   const std::string Head = (".global .align 1 .b8 " + MarkSymbol + "[").str();
@@ -80,7 +81,7 @@ Error Marks::add(StringRef Bytes) {
     uint64_t Hash = 0;
     if (!is_contained(PolicyNames, Policy) ||
         Word.substr(1).getAsInteger(16, Hash) ||
-        !StringRef("hmexnu").contains(Word.front()))
+        !StringRef("hvmexnu").contains(Word.front()))
       return fail("sdcopt's mark is damaged");
     ByHash[Hash].push_back({Treatment{Word.front()}, Policy.str()});
   }

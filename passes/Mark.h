@@ -19,6 +19,9 @@ llvm::StringSet<> exemptFunctions(const ptx::Module &Source);
 /// Each is stored as its letter.
 enum class Treatment : char {
   Hardened = 'h',
+  /// Hardened, in a way that its machine code does not show: it is called
+  /// twice, or holds the handler's code itself. No link can have replaced it.
+  Vouched = 'v',
   /// It stores nothing and calls nothing, so it cannot corrupt data.
   Empty = 'm',
   Exempt = 'e',
@@ -33,7 +36,8 @@ inline constexpr llvm::StringLiteral MarkSymbol = "__sdcopt_mark";
 
 /// Ends Ptx, which was made from Source, with a mark in place of any older one.
 void addMark(std::string &Ptx, const ptx::Module &Source,
-             llvm::ArrayRef<FunctionReport> Functions);
+             llvm::ArrayRef<FunctionReport> Functions,
+             const llvm::StringSet<> &Vouched);
 
 /// The marks of one PTX module or cubin. A linked cubin has one for each unit.
 class Marks {

@@ -72,6 +72,9 @@ private:
     const ptx::Operation &Op = *N.Op;
     if (Op.IsFloat || Op.Special != ptx::SpecialKind::NotSpecial)
       return 0;
+    // Another block's shared memory, which our barriers do not order.
+    if (Op.named("mapa"))
+      return Anywhere;
     if (Op.named("cvta") && Op.Memory == Space::Local)
       return OwnStack;
     if (readsKernelParameter(F, Op) && N.Inputs.empty() && Op.address())
@@ -150,7 +153,7 @@ std::vector<Access> MemoryAnalysis::run(Function &F,
   // A device function cannot see what its callers store. Asynchronous copies,
   // other blocks of a cluster and callees are not held back by our barriers.
   uint64_t GlobalStores = isKernel(F) ? 0 : Anywhere;
-  uint64_t UnorderedSharedStores = GlobalStores;
+  uint64_t UnorderedSharedStores = GlobalStores, NamedStores = 0;
   DenseMap<unsigned, uint64_t> SharedStores;
   for (const auto [Index, N] : enumerate(Flow.Nodes)) {
     if (N.is(OpClass::Call) && mayStore(*F.getParent(), *N.Op))
@@ -167,6 +170,8 @@ std::vector<Access> MemoryAnalysis::run(Function &F,
       A = {Space::Generic, Anywhere};
     if (mayBeIn(A.Space, Space::Global))
       GlobalStores |= A.Bases;
+    if (mayBeIn(A.Space, Space::Global) && A.Bases != Anywhere)
+      NamedStores |= A.Bases;
     const ptx::Instruction &I = N.Op->Syntax;
     if (I.has(".async") || I.has(".shared::cluster") ||
         (A.Space == Space::Generic && A.Bases == Anywhere))
@@ -177,8 +182,15 @@ std::vector<Access> MemoryAnalysis::run(Function &F,
 
   for (const auto [Index, N] : enumerate(Flow.Nodes)) {
     Access &A = Accesses[Index];
-    if (!N.is(OpClass::Load) || N.Op->Syntax.has(".nc") || N.Op->named("ldu"))
+    if (!N.is(OpClass::Load))
       continue;
+    // These promise that the kernel leaves the memory alone. It is believed,
+    // unless the function itself stores through the same pointer.
+    if (N.Op->Syntax.has(".nc") || N.Op->named("ldu")) {
+      A.IsShareable = true;
+      A.MayRace = A.Bases != Anywhere && (A.Bases & NamedStores);
+      continue;
+    }
     uint64_t Written = 0;
     if (mayBeIn(A.Space, Space::Global))
       Written |= GlobalStores;
@@ -186,7 +198,9 @@ std::vector<Access> MemoryAnalysis::run(Function &F,
       Written |= UnorderedSharedStores | SharedStores.lookup(Intervals[Index]);
     A.IsShareable =
         mayBeIn(A.Space, Space::Global) || mayBeIn(A.Space, Space::Shared);
-    A.MayRace = (Written & A.Bases) || N.Op->Syntax.has(".shared::cluster");
+    A.MayRace = (Written & A.Bases) || N.Op->Syntax.has(".shared::cluster") ||
+                (A.Space == Space::Generic && A.Bases == Anywhere &&
+                 !SharedStores.empty());
   }
   return Accesses;
 }

@@ -2,6 +2,7 @@
 
 #include "passes/Dataflow.h"
 #include "passes/Registers.h"
+#include "ptx/Gpus.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -14,7 +15,6 @@ namespace sdc {
 /// a second only where the first came close.
 static constexpr unsigned Tries = 2, MostInstructions = 1000;
 static constexpr int CloseBytes = 32;
-static constexpr size_t LongestArgument = 100000;
 /// A loop that a thread runs less often has little to overlap.
 static constexpr double FewRounds = 2;
 
@@ -32,76 +32,54 @@ bool loopsOnItsOwn(Function &F, FunctionAnalysisManager &Analyses) {
   });
 }
 
-static std::string withLimits(const ptx::Module &Source,
-                              const StringMap<unsigned> &Limits) {
-  std::string Text;
-  const char *Copied = Source.Text.begin();
-  for (const ptx::Function &F : Source.Functions)
-    if (const unsigned Limit = Limits.lookup(F.Name)) {
-      const StringRef Old = F.directive(".maxnreg").back().Text;
-      Text.append(Copied, Old.begin()).append(utostr(Limit));
-      Copied = Old.end();
-    }
-  return Text.append(Copied, Source.Text.rtrim('\0').end());
-}
-
-/// The most stack that each of Kernels needs beyond its plain build's, on any
-/// architecture. Empty if ptxas refuses: an instruction may need more registers
-/// at once, or the user may have made spills an error.
-static std::optional<StringMap<int>>
-spillsOf(const ptx::Module &Candidate, const StringMap<unsigned> &Kernels,
-         const PlainBuild &Plain) {
-  const std::string Names = join(Kernels.keys(), ",");
-  StringMap<int> Bytes;
-  for (const auto [Usual, Before] : zip(Plain.Assemblers, Plain.Results)) {
-    ptx::Assembler How = Usual;
-    if (Names.size() < LongestArgument)
-      How.Flags.push_back("--entry=" + Names);
-    const auto Built = expectedToOptional(ptx::assemble(Candidate, How));
-    if (!Built)
-      return std::nullopt;
-    for (const StringRef Kernel : Kernels.keys())
-      Bytes[Kernel] =
-          std::max<int>(Bytes[Kernel], Built->StackBytes.lookup(Kernel) -
-                                           Before.StackBytes.lookup(Kernel));
-  }
-  return Bytes;
-}
-
 Error lowerLimits(ArrayRef<StringRef> Kernels, const PlainBuild &Plain,
-                  StringMap<unsigned> &Limits, std::string &Ptx) {
-  if (Kernels.empty() || Plain.Results.empty() ||
-      Plain.Assemblers.front().relocatable())
+                  Trials &Ptxas,
+                  function_ref<std::string(const ptx::RegisterLimits &)> Text,
+                  ptx::RegisterLimits &Limits) {
+  if (Plain.Results.empty() || Plain.relocatable())
     return Error::success();
   const ptx::Assembled &Before = Plain.Results.front();
-  const std::string Name = "hardened PTX";
-  SDC_TRY(Hardened, ptx::parse(Ptx, Name));
-  StringMap<unsigned> Trying;
+  unsigned MostWarps = 0;
+  for (const ptx::Assembler &How : Plain.Assemblers)
+    MostWarps =
+        std::max(MostWarps, ptx::gpuOf(How.Architecture).WarpsPerScheduler);
+
+  std::map<StringRef, unsigned> Trying;
   for (const StringRef Kernel : Kernels)
-    if (Before.Code.lookup(Kernel).size() <= MostInstructions)
+    if (const auto Code = Before.Code.find(Kernel);
+        Code == Before.Code.end() || Code->second.size() <= MostInstructions)
       Trying[Kernel] = std::max(Before.Registers.lookup(Kernel), 1U) - 1;
   for (unsigned Try = 0; Try < Tries; ++Try) {
-    for (auto &[Kernel, Limit] : make_early_inc_range(Trying)) {
-      Limit = nextOccupancyStep(Limit);
-      if (Limit >= Limits[Kernel])
-        Trying.erase(Kernel);
-    }
+    for (auto &[Kernel, Limit] : Trying)
+      Limit = nextOccupancyStep(Limit, MostWarps);
+    std::erase_if(Trying, [&](auto &Entry) {
+      return Entry.second >= Limits[Entry.first].Count;
+    });
     if (Trying.empty())
       break;
-    const std::string Text = withLimits(Hardened, Trying);
-    SDC_TRY(Candidate, ptx::parse(Text, Name));
-    const auto Spilled = spillsOf(Candidate, Trying, Plain);
-    if (!Spilled)
+    ptx::RegisterLimits Candidate = Limits;
+    for (const auto &[Kernel, Limit] : Trying)
+      Candidate[Kernel].Count = Limit;
+    // A run on the whole module may turn out to be the last that is needed.
+    SDC_TRY(Runs, Trying.size() == Limits.size()
+                      ? Ptxas.of(Text(Candidate))
+                      : Ptxas.ofKernels(Text(Candidate),
+                                        to_vector(make_first_range(Trying))));
+    // An instruction may need more registers at once, or the user may have made
+    // spills an error.
+    if (!allAccepted(Runs))
       continue;
-    for (auto &[Kernel, Limit] : make_early_inc_range(Trying)) {
-      const int Bytes = Spilled->lookup(Kernel);
-      if (Bytes == 0)
-        Limits[Kernel] = Limit;
-      if (Bytes == 0 || Bytes > CloseBytes)
-        Trying.erase(Kernel);
-    }
+    std::erase_if(Trying, [&](auto &Entry) {
+      const auto &[Kernel, Limit] = Entry;
+      int Spilled = 0;
+      for (const auto [Now, Then] : zip(Runs, Plain.Results))
+        Spilled = std::max<int>(Spilled, Now.StackBytes.lookup(Kernel) -
+                                             Then.StackBytes.lookup(Kernel));
+      if (Spilled == 0)
+        Limits[Kernel].Count = Limit;
+      return Spilled == 0 || Spilled > CloseBytes;
+    });
   }
-  Ptx = withLimits(Hardened, Limits);
   return Error::success();
 }
 

@@ -3,7 +3,7 @@
 #ifndef SDCOPT_PASSES_OCCUPANCY_H
 #define SDCOPT_PASSES_OCCUPANCY_H
 
-#include "passes/PlainBuild.h"
+#include "passes/Trials.h"
 
 #include "llvm/IR/PassManager.h"
 
@@ -14,10 +14,12 @@ namespace sdc {
 bool loopsOnItsOwn(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 /// Gives each of Kernels its plain build's occupancy, or nearly, if it then
-/// spills no more: in Limits, and in the `.maxnreg` that Ptx has for it.
-llvm::Error lowerLimits(llvm::ArrayRef<llvm::StringRef> Kernels,
-                        const PlainBuild &Plain,
-                        llvm::StringMap<unsigned> &Limits, std::string &Ptx);
+/// spills no more. Text gives the module under some limits.
+llvm::Error
+lowerLimits(llvm::ArrayRef<llvm::StringRef> Kernels, const PlainBuild &Plain,
+            Trials &Ptxas,
+            llvm::function_ref<std::string(const ptx::RegisterLimits &)> Text,
+            ptx::RegisterLimits &Limits);
 
 } // namespace sdc
 

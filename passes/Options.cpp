@@ -100,7 +100,15 @@ ArrayRef<HardenFlag> hardenFlags() {
        "Allow for harmless races with the kernel's own stores (default), or "
        "on every plain load",
        setRaces},
-      {"report", "FILE", "Write what was protected, as JSON",
+      {"strict", "",
+       "Fail where a function gets less protection than was asked for",
+       [](HardenOptions &Options, StringRef) -> Error {
+         Options.Strict = true;
+         return Error::success();
+       }},
+      {"report", "FILE",
+       "Write what was protected, as JSON; or into a folder, a file for each "
+       "source",
        setPath<&HardenOptions::ReportPath>},
   };
   return Flags;

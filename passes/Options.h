@@ -40,6 +40,8 @@ struct HardenOptions {
   bool AnyLoadMayRace = false;
   /// Test the signature before a value leaves the thread, not only at its exit.
   bool CheckBeforeStores = false;
+  /// Less protection than was asked for is an error.
+  bool Strict = false;
   /// Copies that ptxas sees through, to show that tests on the SASS can fail.
   bool NaiveCopies = false;
   /// Where the caller writes the report; empty for nowhere.
@@ -49,6 +51,7 @@ struct HardenOptions {
 struct HardenFlag {
   /// Without "--" or "--sdc-".
   llvm::StringRef Name;
+  /// Empty for a flag that takes no value.
   llvm::StringRef Placeholder;
   llvm::StringRef Help;
   /// Stores Value. The error says what is wrong with it, without the flag.

@@ -1,5 +1,6 @@
 #include "passes/PlainBuild.h"
 
+#include "passes/Approximations.h"
 #include "passes/Reductions.h"
 #include "ptx/Opcodes.h"
 
@@ -78,10 +79,13 @@ unsigned PlainBuild::registersOf(StringRef Function) const {
 }
 
 uint64_t PlainBuild::constantRoom() const {
-  // Other units may share the bank, so we take little of it.
+  // Other units may fill the bank.
+  if (relocatable())
+    return 0;
   constexpr uint64_t Bank = 65536, Margin = 256, Most = 2048;
-  const uint64_t Used =
-      Margin + (Results.empty() ? 0 : Results.front().ConstantBytes);
+  uint64_t Used = Margin;
+  for (const ptx::Assembled &Built : Results)
+    Used = std::max(Used, Margin + Built.ConstantBytes);
   return Used > Bank ? 0 : std::clamp<uint64_t>(Bank - Used, 8, Most);
 }
 
@@ -90,8 +94,16 @@ ptx::MachineCode PlainBuild::codeOf(const Function &F) const {
                          : Results.front().Code.lookup(F.getName());
 }
 
-void PlainBuild::pin(Function &F, FunctionReport &Report) const {
+void PlainBuild::pin(Function &F, FunctionAnalysisManager &Analyses,
+                     FunctionReport &Report) const {
   const ptx::MachineCode Code = codeOf(F);
+  const auto Folded =
+      pinApproximations(Analyses.getResult<DataflowAnalysis>(F), Code);
+  if (!Folded.empty())
+    Report.Warnings.push_back(
+        "may round differently from nvcc's build, in which ptxas works out the "
+        "approximation on PTX line " +
+        utostr(Folded.front()) + " exactly, in some or all rounds of a loop");
   pinReductions(F, Code);
   const Pinned Done = pinRounding(F, Code.empty() ? nullptr : &Code);
   if (Done.Absorbed)

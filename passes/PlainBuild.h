@@ -2,6 +2,7 @@
 #ifndef SDCOPT_PASSES_PLAINBUILD_H
 #define SDCOPT_PASSES_PLAINBUILD_H
 
+#include "passes/Dataflow.h"
 #include "passes/Harden.h"
 #include "passes/Rounding.h"
 
@@ -19,13 +20,15 @@ struct PlainBuild {
 
   /// The fewest that the function uses on any architecture; 0 if unknown.
   unsigned registersOf(llvm::StringRef Function) const;
+  bool relocatable() const { return Assemblers.front().relocatable(); }
   uint64_t constantRoom() const;
   /// For the first architecture; empty if unknown.
   ptx::MachineCode codeOf(const llvm::Function &F) const;
 
   /// Pins F's reductions and rounding, and warns in Report where that cannot be
   /// exact.
-  void pin(llvm::Function &F, FunctionReport &Report) const;
+  void pin(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses,
+           FunctionReport &Report) const;
 };
 
 } // namespace sdc

@@ -204,7 +204,7 @@ private:
 
 Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
           const Scores &Scored, ArrayRef<Work> Works, const TimeModel &Time,
-          const HardenOptions &Options) {
+          const HardenOptions &Options, double Effort) {
   const Planner Choose(Flow, Eligible, Scored, Works, Time, Options);
   const auto All = Choose.weigh(0), Severe = Choose.weigh(Options.Tolerance);
   const bool OnlySevere = Options.Protect == Policy::Severe;
@@ -219,6 +219,10 @@ Plan plan(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
     Set = Choose.coverSevere();
   else
     Set = Choose.cover(All);
+  if (Effort < 1) {
+    const auto &Weighed = OnlySevere ? Severe : All;
+    Set = selectForCoverage(Weighed, Effort * coverageOf(Weighed, Set));
+  }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
            Choose.timeOf(Set)}};

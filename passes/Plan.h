@@ -34,9 +34,12 @@ struct Plan {
   Prediction Expected;
 };
 
+/// An Effort below 1 keeps only that share of the coverage that Options ask
+/// for.
 Plan plan(const Dataflow &Flow, llvm::ArrayRef<Eligibility> Eligible,
           const Scores &Scored, llvm::ArrayRef<Work> Works,
-          const TimeModel &Time, const HardenOptions &Options);
+          const TimeModel &Time, const HardenOptions &Options,
+          double Effort = 1);
 
 } // namespace sdc
 

@@ -1,5 +1,6 @@
 #include "passes/PureCalls.h"
 
+#include "passes/Approximations.h"
 #include "passes/Draft.h"
 
 #include "llvm/IR/Module.h"
@@ -11,9 +12,7 @@ using sdc::ptx::Space;
 namespace sdc {
 
 static Function *calleeOf(const Dataflow::Node &N) {
-  return N.is(OpClass::Call) && !N.Op->Symbol.empty()
-             ? N.I->getModule()->getFunction(ptx::unescapeAsm(N.Op->Symbol))
-             : nullptr;
+  return N.is(OpClass::Call) ? calleeOf(*N.I->getModule(), *N.Op) : nullptr;
 }
 
 /// The accesses to a call's parameters that stand right next to it.
@@ -67,7 +66,7 @@ static bool canBeRepeated(const Dataflow &Flow, unsigned Index,
                 [&](unsigned At) { return !Flow.Nodes[At].Inputs.empty(); });
 }
 
-static bool onlyComputes(const Dataflow::Node &N) {
+static bool onlyComputes(const Dataflow::Node &N, bool AnyLoadMayRace) {
   // A register that was never written may differ from one call to the next.
   if (any_of(N.I->operands(), IsaPred<UndefValue>))
     return false;
@@ -76,8 +75,10 @@ static bool onlyComputes(const Dataflow::Node &N) {
   if (N.has(ptx::ReadsMemory) || N.has(ptx::WritesMemory))
     return N.Op->Memory == Space::Param ||
            (N.is(OpClass::Load) &&
-            (N.Op->Memory == Space::Constant || N.Op->Syntax.has(".nc")));
-  return N.Op->NotRepeatable.empty() && !N.has(ptx::Collective);
+            (N.Op->Memory == Space::Constant ||
+             (N.Op->Syntax.has(".nc") && !AnyLoadMayRace)));
+  return !(AnyLoadMayRace && N.is(OpClass::Texture)) &&
+         N.Op->NotRepeatable.empty() && !N.has(ptx::Collective);
 }
 
 static bool alwaysReturnsValue(const Function &F, const Dataflow &Flow) {
@@ -92,7 +93,7 @@ static bool alwaysReturnsValue(const Function &F, const Dataflow &Flow) {
 
 void findPureFunctions(const ptx::Module &Source, Module &Lifted,
                        const DenseMap<const Function *, Reach> &Reaches,
-                       FunctionAnalysisManager &Analyses) {
+                       FunctionAnalysisManager &Analyses, bool AnyLoadMayRace) {
   if (all_of(Lifted, isKernel))
     return;
   // Its name may stand only in headers, and in calls that can be repeated.
@@ -115,7 +116,10 @@ void findPureFunctions(const ptx::Module &Source, Module &Lifted,
     for (const auto [Index, N] : enumerate(Flow.Nodes))
       if (const Function *Callee = calleeOf(N))
         Unexplained[Callee->getName()] -= canBeRepeated(Flow, Index, Mentions);
-    if (all_of(Flow.Nodes, onlyComputes) && alwaysReturnsValue(F, Flow))
+    if (all_of(
+            Flow.Nodes,
+            [&](const auto &N) { return onlyComputes(N, AnyLoadMayRace); }) &&
+        alwaysReturnsValue(F, Flow) && !mayFoldApproximation(Flow))
       Computing.insert(&F);
     Analyses.clear();
   }

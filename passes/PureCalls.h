@@ -17,7 +17,7 @@ inline constexpr llvm::StringLiteral CalledTwiceAttribute = "sdc-called-twice";
 void findPureFunctions(
     const ptx::Module &Source, llvm::Module &Lifted,
     const llvm::DenseMap<const llvm::Function *, Reach> &Reaches,
-    llvm::FunctionAnalysisManager &Analyses);
+    llvm::FunctionAnalysisManager &Analyses, bool AnyLoadMayRace);
 
 /// A call with the nodes that pass its arguments and fetch its results.
 struct CallSequence {

@@ -12,7 +12,7 @@ namespace sdc {
 // registers for each lane, handed to its warps in steps of 8.
 static constexpr unsigned Schedulers = 4, PerScheduler = 512, Step = 8,
                           MostPerThread = 255;
-static constexpr unsigned LargestBlockWarps = 8, FullOccupancyWarps = 16;
+static constexpr unsigned LargestBlockWarps = 8;
 
 static unsigned limitForWarps(unsigned WarpsPerScheduler) {
   return std::min<unsigned>(alignDown(PerScheduler / WarpsPerScheduler, Step),
@@ -46,7 +46,7 @@ unsigned registerLimit(const RegisterFacts &Facts) {
       PerScheduler / alignTo(std::max(Facts.Plain, 1U), Step);
   unsigned Limit = limitForWarps(std::min(PlainWarps, LargestBlockWarps));
   if (Facts.KeepOccupancy) {
-    Limit = limitForWarps(std::min(PlainWarps, FullOccupancyWarps));
+    Limit = limitForWarps(std::min(PlainWarps, Facts.MostWarps));
   } else if (Facts.MostThreads) {
     // Launch bounds rule out large blocks, so twins need not spill.
     const unsigned Warps = divideCeil(Facts.MostThreads, 32 * Schedulers);
@@ -58,9 +58,9 @@ unsigned registerLimit(const RegisterFacts &Facts) {
   return Limit;
 }
 
-unsigned nextOccupancyStep(unsigned Registers) {
+unsigned nextOccupancyStep(unsigned Registers, unsigned MostWarps) {
   const unsigned Warps = PerScheduler / alignTo(Registers + 1, Step);
-  return limitForWarps(std::clamp(Warps, 1U, FullOccupancyWarps));
+  return limitForWarps(std::clamp(Warps, 1U, MostWarps));
 }
 
 } // namespace sdc

@@ -16,6 +16,8 @@ struct RegisterFacts {
   unsigned UserLimit = 0;
   /// As many blocks must fit on a multiprocessor as before.
   bool KeepOccupancy = false;
+  /// The most that a scheduler of the GPU holds.
+  unsigned MostWarps = 16;
 };
 
 /// Adds what the kernel's header says, which outranks `-maxrregcount`.
@@ -24,7 +26,7 @@ RegisterFacts withDirectives(const ptx::Function &Kernel, RegisterFacts Facts);
 unsigned registerLimit(const RegisterFacts &Facts);
 
 /// The lowest count above Registers at which one more would cost a warp.
-unsigned nextOccupancyStep(unsigned Registers);
+unsigned nextOccupancyStep(unsigned Registers, unsigned MostWarps);
 
 } // namespace sdc
 

@@ -52,6 +52,8 @@ std::string formatReport(ArrayRef<FunctionReport> Functions) {
   for (const FunctionReport &F : Functions) {
     Json Entry;
     fieldsOfFunction(F, writeTo(Entry));
+    if (!F.Object.empty())
+      Entry["object"] = F.Object;
     Json &Decisions = Entry["decisions"] = Json::array();
     for (const Decision &D : F.Decisions)
       fieldsOfDecision(D, writeTo(Decisions.emplace_back()));
@@ -71,6 +73,7 @@ Expected<std::vector<FunctionReport>> parseReport(StringRef Text,
         FunctionReport &F = Functions.emplace_back();
         F.IsKernel = IsKernel;
         fieldsOfFunction(F, readFrom(Entry));
+        F.Object = Entry.value("object", "");
         for (const Json &Row : Entry.at("decisions"))
           fieldsOfDecision(F.Decisions.emplace_back(), readFrom(Row));
       }

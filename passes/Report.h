@@ -49,6 +49,9 @@ struct FunctionReport {
   Prediction Predicted;
   /// Only if a report is wanted, and the function was considered at all.
   std::vector<Decision> Decisions;
+  /// The absolute path of the object that holds it, if it is to be linked
+  /// later.
+  std::string Object;
 };
 
 std::string formatReport(llvm::ArrayRef<FunctionReport> Functions);

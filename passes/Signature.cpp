@@ -85,7 +85,7 @@ void Signature::addTest(const Test &Where) {
       {B.CreateLoad(B.getInt32Ty(), Slot), Runtime.loadCleanSignature(B)});
   B.SetInsertPoint(SplitBlockAndInsertIfThen(Failed, Where.Before, false));
   B.GetInsertBlock()->setName("failed");
-  Handler::call(B, NameVariable, Where.Line);
+  Runtime.call(B, NameVariable, Where.Line);
   // Where the handler returns, each failure is reported once.
   B.CreateStore(B.getInt32(0), Slot);
 }

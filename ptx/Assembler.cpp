@@ -10,11 +10,14 @@ using namespace llvm;
 
 namespace sdc::ptx {
 
-bool Assembler::relocatable() const {
-  return any_of(Flags, [](StringRef Flag) {
-    return Flag == "-c" || Flag == "--compile-only" || Flag == "-ewp" ||
-           Flag == "--extensible-whole-program";
+bool Assembler::has(std::initializer_list<StringRef> Names) const {
+  return any_of(Flags, [&](StringRef Flag) {
+    return Flag.starts_with("-") && is_contained(Names, Flag.ltrim('-'));
   });
+}
+
+bool Assembler::relocatable() const {
+  return has({"c", "compile-only", "ewp", "extensible-whole-program"});
 }
 
 unsigned Assembler::registerLimit() const {
@@ -85,8 +88,7 @@ struct SpreadOut {
 
 } // namespace
 
-static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
-  Assembled Result;
+static void readResources(const Cubin &Binary, Assembled &Result) {
   for (const Cubin::Symbol &S : Binary.Symbols)
     if (const unsigned Count =
             Binary.valueOf(Cubin::Attribute::RegisterCount, S)) {
@@ -96,6 +98,16 @@ static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
     }
   if (const Cubin::Section *Constants = Binary.section(".nv.constant3"))
     Result.ConstantBytes = Constants->Size;
+  for (StringRef Rest = Result.Messages;
+       !(Rest = Rest.split("Function properties for ").second).empty();) {
+    auto [Name, Next] = Rest.split('\n');
+    if (unsigned Bytes = 0; !(Next = Next.ltrim()).consumeInteger(10, Bytes))
+      Result.FrameBytes[Name] = std::max(Result.FrameBytes[Name], Bytes);
+  }
+}
+
+static void readCode(const Cubin &Binary, const SpreadOut &Input,
+                     Assembled &Result) {
   for (const LineRange &Range : readLineTable(Binary, PtxLineTable)) {
     const auto Found = Input.InstructionOnLine.find(Range.Line);
     if (Found == Input.InstructionOnLine.end())
@@ -107,33 +119,43 @@ static Assembled describe(const Cubin &Binary, const SpreadOut &Input) {
          Code = Code.drop_front(MachineInstructionBytes))
       Seen.add(Code);
   }
+}
+
+Expected<Trial> tryAssembling(StringRef Text, const Assembler &How) {
+  SDC_TRY(Scratch, ScratchFolder::create());
+  Trial Result;
+  Result.Path = Scratch.file("module.ptx");
+  const std::string Out = Scratch.file("module.cubin");
+  SDC_CHECK(writeFile(Result.Path, Text));
+
+  Command Run{{How.Ptxas, "-arch=" + How.Architecture}};
+  append_range(Run.Arguments, How.Flags);
+  append_values(Run.Arguments, Result.Path, "-o", Out);
+  SDC_TRY(Ran, capture(Run));
+  Result.Messages = Ran.Errors;
+  if (Ran.Status) {
+    if (Ran.Errors.empty())
+      Result.Messages = "ptxas ended with status " + itostr(Ran.Status);
+    return Result;
+  }
+  SDC_CHECK(readFile(Out).moveInto(Result.Image));
+  SDC_TRY(Binary, Cubin::read(Result.Image));
+  readResources(Binary, Result);
   return Result;
 }
 
 Expected<Assembled> assemble(const Module &Source, const Assembler &How) {
-  SDC_TRY(Scratch, ScratchFolder::create());
   const SpreadOut Input(Source);
-  const std::string In = Scratch.file("plain.ptx"),
-                    Out = Scratch.file("plain.cubin");
-  SDC_CHECK(writeFile(In, Input.Text));
-  Command Run{{How.Ptxas, "-arch=" + How.Architecture, In, "-o", Out}};
-  append_range(Run.Arguments, How.Flags);
+  Assembler WithLines = How;
   // ptxas warns of a repeated flag, and the user may have made warnings fatal.
-  if (none_of(How.Flags, [](StringRef Flag) {
-        return is_contained(
-            {"-lineinfo", "--generate-line-info", "-g", "--device-debug"},
-            Flag);
-      }))
-    Run.Arguments.emplace_back("-lineinfo");
-  SDC_TRY(Ran, capture(Run));
-  if (Ran.Status != 0)
-    return fail(Ran.Errors.empty()
-                    ? Source.File + ": ptxas ended with status " +
-                          itostr(Ran.Status)
-                    : Input.translate(Ran.Errors, In, Source.File));
-  SDC_TRY(Image, readFile(Out));
-  SDC_TRY(Binary, Cubin::read(Image));
-  return describe(Binary, Input);
+  if (!How.has({"lineinfo", "generate-line-info", "g", "device-debug"}))
+    WithLines.Flags.emplace_back("-lineinfo");
+  SDC_TRY(Built, tryAssembling(Input.Text, WithLines));
+  if (Built.Image.empty())
+    return fail(Input.translate(Built.Messages, Built.Path, Source.File));
+  SDC_TRY(Binary, Cubin::read(Built.Image));
+  readCode(Binary, Input, Built);
+  return static_cast<Assembled &&>(Built);
 }
 
 } // namespace sdc::ptx

@@ -8,6 +8,6 @@ add_library(sdc_operations OBJECT Instruction.cpp Lexer.cpp Opcodes.cpp Operatio
 target_link_libraries(sdc_operations PUBLIC sdc_options)
 
 sdc_library(sdc_ptx
-  SOURCES Assembler.cpp Translation.cpp Emitter.cpp Lifter.cpp Names.cpp Parser.cpp SourceLines.cpp
+  SOURCES Assembler.cpp Translation.cpp Emitter.cpp Gpus.cpp Lifter.cpp Names.cpp Parser.cpp SourceLines.cpp
   USES sdc_operations sdc_cubin LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo
        LLVMTransformUtils)

@@ -25,7 +25,8 @@ static constexpr StringLiteral Prefix = "sdc_";
 
 // Instruction selection takes more than linear time in a block's length.
 static constexpr unsigned MaxBlockLength = 128;
-static constexpr unsigned LongFunction = 8000, MaxCoalescedBlocks = 20000;
+static constexpr unsigned LongFunction = 8000, MaxCoalescedBlocks = 20000,
+                          MaxCoalescedEdges = 256;
 
 static const Target &nvptx() {
   static const Target *Found = [] {
@@ -58,12 +59,6 @@ public:
   CopyForwarder() : MachineFunctionPass(ID) {}
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    // Coalescing phis is quadratic in the blocks. Without it, ptxas gives up to
-    // a sixth more instructions, so only enormous functions go without.
-    if (cl::Option *Coalesce =
-            cl::getRegisteredOptions().lookup("join-liveintervals"))
-      static_cast<cl::opt<bool> *>(Coalesce)->setValue(MF.size() <=
-                                                       MaxCoalescedBlocks);
     if (MF.getFunction().getInstructionCount() < LongFunction)
       return false;
 
@@ -86,12 +81,21 @@ public:
 /// The back end's passes, with ours after instruction selection.
 class BackEnd : public legacy::PassManager {
 public:
+  explicit BackEnd(bool Coalesces) : Coalesces(Coalesces) {}
+
   void add(Pass *Next) override {
+    if (!Coalesces && Next->getPassID() == &RegisterCoalescerID) {
+      delete Next;
+      return;
+    }
     const bool EndsSelection = Next->getPassID() == &FinalizeISelID;
     PassManager::add(Next);
     if (EndsSelection)
       PassManager::add(new CopyForwarder);
   }
+
+private:
+  const bool Coalesces;
 };
 } // namespace
 
@@ -150,12 +154,22 @@ static void appendLine(std::string &Body, StringRef Line) {
   Body += '\n';
 }
 
-/// What stands between the braces of each function, in the module's order.
-static Expected<std::vector<std::string>> generateBodies(llvm::Module &M) {
-  std::string Problems;
-  raw_string_ostream ProblemStream(Problems);
-  if (verifyModule(M, &ProblemStream))
-    return fail(M.getName() + ": internal error: invalid IR: " + Problems);
+/// Coalescing phis is quadratic in the blocks, and in the edges that meet.
+/// Without it, ptxas gives up to a sixth more instructions, so only enormous
+/// functions go without.
+static bool isTooWideToCoalesce(const llvm::Function &F) {
+  return F.size() > MaxCoalescedBlocks ||
+         any_of(F, [](const BasicBlock &Block) {
+           return !Block.phis().empty() &&
+                  Block.hasNPredecessorsOrMore(MaxCoalescedEdges);
+         });
+}
+
+/// Adds the body of each function, by its name.
+static Error generateBodies(llvm::Module &M, bool Coalesce,
+                            StringMap<std::string> &Bodies) {
+  if (M.empty())
+    return Error::success();
 
   // Otherwise `unreachable` becomes `exit`, and `brx.idx` gains a range test.
   TargetOptions Options;
@@ -166,70 +180,89 @@ static Expected<std::vector<std::string>> generateBodies(llvm::Module &M) {
       std::nullopt, CodeGenOptLevel::Default));
   M.setDataLayout(Machine->createDataLayout());
   hideUserNames(M);
+  std::vector<std::string *> InOrder;
   for (llvm::Function &F : M) {
+    InOrder.push_back(&Bodies[F.getName()]);
     F.setName("function");
-    splitLongBlocks(F);
   }
+
   SmallString<0> Assembly;
   raw_svector_ostream Out(Assembly);
-  BackEnd Passes;
+  BackEnd Passes(Coalesce);
   if (Machine->addPassesToEmitFile(Passes, Out, nullptr,
                                    CodeGenFileType::AssemblyFile))
     return fail("internal error: the NVPTX back end cannot print PTX");
   Passes.run(M);
 
-  std::vector<std::string> Bodies;
-  bool Inside = false;
-  for (const StringRef Line : split(Assembly, '\n')) {
-    if (Line == "{")
-      Bodies.emplace_back();
-    if (Line == "{" || Line == "}")
-      Inside = Line == "{";
-    else if (Inside)
-      appendLine(Bodies.back(), Line);
+  StringRef Rest = Assembly;
+  for (const auto [F, Body] : zip_equal(M, InOrder)) {
+    const auto [Own, After] = Rest.split("\n{\n").second.split("\n}\n");
+    *Body = "{\n" + F.getFnAttribute(HeadAttribute).getValueAsString().str();
+    for (const StringRef Line : split(Own, '\n'))
+      appendLine(*Body, Line);
+    *Body += F.getFnAttribute(TailAttribute).getValueAsString().str() + "}";
+    Rest = After;
   }
-  return Bodies;
+  return Error::success();
 }
 
-Expected<std::string> emit(const Module &Source, llvm::Module &Lifted,
-                           const StringMap<unsigned> &RegisterLimits) {
-  StringMap<std::pair<size_t, const llvm::Function *>> Generated;
-  for (const llvm::Function &F : Lifted)
-    Generated.try_emplace(F.getName(), Generated.size(), &F);
-  SDC_TRY(Bodies, generateBodies(Lifted));
+Expected<Emitted> Emitted::create(const Module &Source, llvm::Module &Lifted) {
+  std::string Problems;
+  if (raw_string_ostream Out(Problems); verifyModule(Lifted, &Out))
+    return fail(Lifted.getName() + ": internal error: invalid IR: " + Problems);
 
+  llvm::Module Wide("", Lifted.getContext());
+  Wide.setTargetTriple(Lifted.getTargetTriple());
+  for (llvm::Function &F : make_early_inc_range(Lifted)) {
+    splitLongBlocks(F);
+    if (isTooWideToCoalesce(F))
+      Wide.getFunctionList().splice(Wide.end(), Lifted.getFunctionList(),
+                                    F.getIterator());
+  }
+  Emitted Result;
+  Result.Source = &Source;
+  SDC_CHECK(generateBodies(Lifted, true, Result.Bodies));
+  SDC_CHECK(generateBodies(Wide, false, Result.Bodies));
+  for (const StringRef Text : moduleText(Lifted, PrologueMetadata))
+    Result.Prologue += "\n" + Text.str();
+  for (const StringRef Text : moduleText(Lifted, EpilogueMetadata))
+    Result.Epilogue += "\n" + Text.str();
+  return Result;
+}
+
+std::string Emitted::text(const RegisterLimits &Limits) const {
   std::string Out;
-  const char *Copied = Source.Text.begin();
+  const char *Copied = Source->Text.begin();
   const auto CopyUpTo = [&](const char *End) {
     Out.append(Copied, End);
     Copied = End;
   };
-  CopyUpTo(Source.PreambleEnd);
-  for (const StringRef Text : moduleText(Lifted, PrologueMetadata))
-    Out += "\n" + Text.str();
-  for (const Function &F : Source.Functions) {
-    const unsigned Limit = RegisterLimits.lookup(F.Name);
-    if (const Tokens Old = F.directive(".maxnreg"); Limit && !Old.empty()) {
+  CopyUpTo(Source->PreambleEnd);
+  Out += Prologue;
+  for (const Function &F : Source->Functions) {
+    const RegisterLimit Limit = Limits.lookup(F.Name);
+    const StringRef Directive = Limit.IsLocal ? ".local_maxnreg" : ".maxnreg";
+    if (const Tokens Old = F.directive(Directive);
+        Limit.Count && !Old.empty()) {
       CopyUpTo(Old.front().Text.begin());
       Copied = Old.back().Text.end();
     }
     CopyUpTo(F.BodyText.begin());
-    if (Limit)
-      Out += ".maxnreg " + utostr(Limit) + "\n";
-    const auto Found = Generated.find(F.Name);
-    if (Found == Generated.end())
-      continue;
-    const auto [Index, IR] = Found->second;
-    Out += ("{\n" + IR->getFnAttribute(HeadAttribute).getValueAsString() +
-            Bodies[Index] +
-            IR->getFnAttribute(TailAttribute).getValueAsString() + "}")
-               .str();
-    Copied = F.BodyText.end();
+    if (Limit.Count)
+      Out += (Directive + " " + Twine(Limit.Count) + "\n").str();
+    if (const auto Body = Bodies.find(F.Name); Body != Bodies.end()) {
+      Out += Body->second;
+      Copied = F.BodyText.end();
+    }
   }
-  CopyUpTo(Source.Text.rtrim('\0').end());
-  for (const StringRef Text : moduleText(Lifted, EpilogueMetadata))
-    Out += "\n" + Text.str();
-  return Out;
+  CopyUpTo(Source->Text.rtrim('\0').end());
+  return Out + Epilogue;
+}
+
+Expected<std::string> emit(const Module &Source, llvm::Module &Lifted,
+                           const RegisterLimits &Limits) {
+  SDC_TRY(Result, Emitted::create(Source, Lifted));
+  return Result.text(Limits);
 }
 
 } // namespace sdc::ptx

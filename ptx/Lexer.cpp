@@ -57,6 +57,25 @@ static std::pair<TokenKind, size_t> classify(StringRef Text) {
   return {TokenKind::Punctuation, isPrint(First) ? 1 : 0};
 }
 
+std::string valueOfString(StringRef Quoted) {
+  std::string Value;
+  for (StringRef Rest = Quoted.drop_front().drop_back(); !Rest.empty();) {
+    const bool Escaped = Rest.size() > 1 && Rest.consume_front("\\");
+    const StringRef Octal = Rest.take_front(3).take_while(
+        [](char C) { return C >= '0' && C <= '7'; });
+    if (unsigned Byte = 0; Escaped && !Octal.getAsInteger(8, Byte)) {
+      Value += static_cast<char>(Byte);
+      Rest = Rest.drop_front(Octal.size());
+      continue;
+    }
+    const size_t Control =
+        Escaped ? StringRef("bfnrt").find(Rest.front()) : StringRef::npos;
+    Value += Control == StringRef::npos ? Rest.front() : "\b\f\n\r\t"[Control];
+    Rest = Rest.drop_front();
+  }
+  return Value;
+}
+
 Expected<std::vector<Token>> tokenize(StringRef Text, StringRef File) {
   std::vector<Token> Tokens;
   uint32_t Line = 1;

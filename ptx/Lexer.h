@@ -31,6 +31,9 @@ struct Token {
   bool isDotWord() const { return Kind == TokenKind::DotWord; }
 };
 
+/// What a String token stands for. It has C's escapes.
+std::string valueOfString(llvm::StringRef Quoted);
+
 /// The tokens point into Text. The last one is always End.
 llvm::Expected<std::vector<Token>> tokenize(llvm::StringRef Text,
                                             llvm::StringRef File);

@@ -388,6 +388,11 @@ Expected<std::unique_ptr<llvm::Module>> lift(const Module &Source,
     F->setConvergent();
     if (Parsed.IsKernel)
       F->addFnAttr(KernelAttribute);
+    if (Parsed.AddressTaken)
+      F->addFnAttr(AddressTakenAttribute);
+    if (Parsed.Header.front().is(".visible") ||
+        Parsed.Header.front().is(".weak"))
+      F->addFnAttr(VisibleAttribute);
     std::string Parameters;
     for (const Token &Word : Parsed.Header)
       if (Word.isIdentifier() && !Word.is(Parsed.Name))

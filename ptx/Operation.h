@@ -15,6 +15,10 @@ namespace sdc::ptx {
 
 /// A function attribute, set on kernels.
 inline constexpr llvm::StringLiteral KernelAttribute = "ptx-kernel";
+/// Function attributes: it may be called through a pointer; by another module.
+inline constexpr llvm::StringLiteral AddressTakenAttribute =
+                                         "ptx-address-taken",
+                                     VisibleAttribute = "ptx-visible";
 /// Function attributes: text for the start and the end of the body.
 inline constexpr llvm::StringLiteral HeadAttribute = "ptx-head",
                                      TailAttribute = "ptx-tail";

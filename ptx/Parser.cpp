@@ -1,5 +1,7 @@
 #include "ptx/Parser.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace sdc::ptx {
@@ -57,6 +59,8 @@ public:
     SDC_CHECK(parsePreamble());
     while (!atEnd())
       SDC_CHECK(parseTopLevel());
+    for (Function &F : M.Functions)
+      F.AddressTaken = Mentioned.contains(F.Name);
     return Error::success();
   }
 
@@ -106,6 +110,8 @@ private:
   Error parsePreamble() {
     if (!accept(".version"))
       return expected("'.version', with which PTX begins");
+    if (double Version = 0; !Next->Text.getAsDouble(Version) && Version < 1000)
+      M.Version = std::lround(10 * Version);
     SDC_CHECK(require(TokenKind::Number, "a version number"));
     if (!accept(".target"))
       return expected("'.target'");
@@ -159,6 +165,12 @@ private:
     return Error::success();
   }
 
+  void noteMentions(Tokens Words) {
+    for (const Token &Word : Words)
+      if (Word.isIdentifier() && M.Symbols.contains(Word.Text))
+        Mentioned.insert(Word.Text);
+  }
+
   Error parseTopLevel() {
     if (Next->is(".file") || Next->is(".loc"))
       return parseLocation();
@@ -174,6 +186,7 @@ private:
       if (T->is(".entry") || T->is(".func"))
         return parseFunction();
     SDC_TRY(Words, upToSemicolon());
+    noteMentions(Words);
     for (const Token *Name : declaredNames(Words)) {
       M.Symbols.insert(Name->Text);
       if (contains(Words, ".extern") && contains(Words, ".shared"))
@@ -247,12 +260,14 @@ private:
           Next->is(".pragma") ? Statement::Directive : Statement::Declaration;
     }
     SDC_TRY(Words, upToSemicolon());
+    if (Kind == Statement::Instruction && !contains(Words, "call"))
+      noteMentions(Words);
     return Statement{Kind, Words};
   }
 
   Module &M;
   const Token *Next;
-  StringSet<> Defined;
+  StringSet<> Defined, Mentioned;
 };
 
 } // namespace

@@ -35,6 +35,8 @@ struct Statement {
 struct Function {
   llvm::StringRef Name;
   bool IsKernel = false;
+  /// Its name stands somewhere other than in headers and direct calls.
+  bool AddressTaken = false;
   /// From the linkage directive up to the body.
   Tokens Header;
   /// From the opening brace to the closing one.
@@ -50,6 +52,8 @@ struct Function {
 struct Module {
   std::string File;
   llvm::StringRef Text;
+  /// 88 for `.version 8.8`.
+  unsigned Version = 0;
   /// The architecture in `.target`, such as "sm_90".
   llvm::StringRef Target;
   /// Where `.version`, `.target` and `.address_size` have ended.

@@ -9,7 +9,7 @@ namespace sdc::ptx {
 SourceLines::SourceLines(const Module &Source) {
   for (Tokens Rest = Source.Storage; Rest.size() > 2; Rest = Rest.drop_front())
     if (Rest[0].is(".file"))
-      Files[Rest[1].Text] = Rest[2].Text.trim('"');
+      Files[Rest[1].Text] = valueOfString(Rest[2].Text);
 }
 
 std::vector<Origin> SourceLines::of(const Function &F) const {

@@ -27,7 +27,7 @@ public:
   std::vector<Origin> of(const Function &F) const;
 
 private:
-  std::map<llvm::StringRef, llvm::StringRef> Files;
+  std::map<llvm::StringRef, std::string> Files;
 };
 
 } // namespace sdc::ptx

@@ -22,8 +22,9 @@ void Translation::add(StringRef Encoding) {
   Fuses |= Is({0x23, 0x2b, 0x55});      // FFMA, DFMA, UFFMA
   const bool IsReduction = Is({0x18e, 0x1a6});
   Reduces |= IsReduction;
-  Fetches += Is({0x119, 0x182}); // S2R, LDC
-  if (Opcode == 0x118)           // NOP
+  Fetches += Is({0x119, 0x182});     // S2R, LDC
+  Approximations += Opcode == 0x108; // MUFU
+  if (Opcode == 0x118)               // NOP
     return;
   // The uniform datapath, LDCU and S2UR; then control, stores and barriers.
   if (Within(0x80, 0xff) || Within(0x54, 0x56) || Is({0x1ac, 0x1c3}))

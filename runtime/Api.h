@@ -5,7 +5,7 @@
 
 #include "runtime/Watcher.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 SDCOPT_FUNCTION void setContinue(bool Continue) {
   // What has failed already is judged by the old rule.
@@ -33,32 +33,32 @@ SDCOPT_FUNCTION void setCallback(Callback Function, void *User) {
   }
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 // NOLINTBEGIN(readability-identifier-naming)
 #define SDCOPT_EXPORTED extern "C" inline __attribute__((visibility("default")))
 
 SDCOPT_EXPORTED long long sdcopt_detected() {
-  return sdcopt_runtime_v1::awaitReports();
+  return sdcopt_runtime_v2::awaitReports();
 }
 
 SDCOPT_EXPORTED long long sdcopt_detected_on(int Device) {
-  const long long Count = sdcopt_runtime_v1::failuresOn(Device);
-  sdcopt_runtime_v1::awaitReports();
+  const long long Count = sdcopt_runtime_v2::failuresOn(Device);
+  sdcopt_runtime_v2::awaitReports();
   return Count;
 }
 
 SDCOPT_EXPORTED void sdcopt_set_continue(int Continue) {
-  sdcopt_runtime_v1::setContinue(Continue != 0);
+  sdcopt_runtime_v2::setContinue(Continue != 0);
 }
 
-SDCOPT_EXPORTED void sdcopt_set_callback(sdcopt_runtime_v1::Callback Function,
+SDCOPT_EXPORTED void sdcopt_set_callback(sdcopt_runtime_v2::Callback Function,
                                          void *User) {
-  sdcopt_runtime_v1::setCallback(Function, User);
+  sdcopt_runtime_v2::setCallback(Function, User);
 }
 // NOLINTEND(readability-identifier-naming)
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 /// An inline function is emitted only where it is used. This is that use.
 SDCOPT_FUNCTION void exportApi() {
@@ -68,6 +68,6 @@ SDCOPT_FUNCTION void exportApi() {
             "r"(&sdcopt_set_continue), "r"(&sdcopt_set_callback));
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

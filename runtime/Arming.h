@@ -1,5 +1,7 @@
 // Arming: telling a module, before its first launch in a context, where that
-// context's mailbox is.
+// context's mailbox is. The host never waits for that write, since the device
+// may be waiting for the host. Until it is known to have landed, each stream
+// that launches from the module writes it anew.
 #ifndef SDCOPT_RUNTIME_ARMING_H
 #define SDCOPT_RUNTIME_ARMING_H
 
@@ -8,13 +10,30 @@
 
 #include <cuda_runtime_api.h>
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
+
+/// A module that has been sent the mailbox's address.
+struct Sent {
+  void *Module;
+  ContextId Context;
+  char *Variable;
+  const void *Address;
+  /// For the self-test; each is null if the module lacks it.
+  char *Words[2];
+  /// Recorded after the first write.
+  void *Event;
+  /// Of the last write, plus 1; or 0 before the first.
+  unsigned long long StreamId;
+  Sent *Next;
+};
 
 struct Arming {
   /// The kernels that have been dealt with, well or badly.
   Table Seen;
   /// The host function behind whatever a launch has named, in every context.
   Table Symbols;
+  /// The writes that may not have landed. ArmingTurn guards them.
+  Sent *Pending;
   /// For loading the driver.
   sys::Mutex Turn;
 };
@@ -68,18 +87,58 @@ SDCOPT_FUNCTION const void *mailboxOf(ContextId Context) {
   return Address;
 }
 
-/// Writes to a module's variable, on a stream that neither waits for the
-/// program's work nor joins its capture.
-SDCOPT_FUNCTION void writeToDevice(char *To, const void *From,
-                                   unsigned long Bytes) {
+SDCOPT_FUNCTION void writeOn(void *Stream, Sent &What) {
+  static const unsigned Wrong = 1;
+  unsigned long long Id = 0;
+  if (armingFailed("cuStreamGetId", driver().GetStreamId(Stream, &Id)) ||
+      What.StreamId == Id + 1)
+    return;
+  // A copy may queue behind those of other streams, so it is the second choice.
+  if (driver().WriteValue(Stream, What.Variable, What.Address, 0))
+    armingFailed("cuMemcpyHtoDAsync",
+                 driver().CopyToDevice(What.Variable,
+                                       static_cast<void *>(&What.Address),
+                                       sizeof What.Address, Stream));
+  for (int At = 0; At < 2; ++At)
+    if (What.Words[At])
+      armingFailed("cuMemcpyHtoDAsync",
+                   driver().CopyToDevice(What.Words[At] + sizeof Wrong, &Wrong,
+                                         sizeof Wrong, Stream));
+  void *Event = nullptr;
+  if (!What.Event && !driver().CreateEvent(&Event, EventWithoutTiming) &&
+      !driver().RecordEvent(Event, Stream))
+    What.Event = Event;
+  What.StreamId = Id + 1;
+}
+
+/// For a kernel that is only being put into a graph.
+SDCOPT_FUNCTION void writeOnOwnStream(Sent &What) {
   void *Stream = nullptr;
   if (armingFailed("cuStreamCreate",
                    driver().CreateStream(&Stream, NonBlockingStream)))
     return;
-  armingFailed("cuMemcpyHtoDAsync",
-               driver().CopyToDevice(To, From, Bytes, Stream));
-  armingFailed("cuStreamSynchronize", driver().AwaitStream(Stream));
+  writeOn(Stream, What);
   driver().DestroyStream(Stream);
+}
+
+/// Sends to Stream what Module still awaits; with no Module, what any does.
+SDCOPT_FUNCTION void attendToPending(void *Module, ContextId Context,
+                                     void *Stream) {
+  for (Sent **Link = &arming().Pending; *Link;) {
+    Sent &What = **Link;
+    const bool IsWanted =
+        What.Context == Context && (!Module || What.Module == Module);
+    if (IsWanted && What.Event && !driver().QueryEvent(What.Event)) {
+      shared().Armed.add(What.Module, Context, What.Module);
+      SDCOPT_STORE(*Link, What.Next);
+      continue;
+    }
+    if (IsWanted && runsWork(Stream))
+      writeOn(Stream, What);
+    else if (IsWanted && !What.StreamId)
+      writeOnOwnStream(What);
+    Link = &What.Next;
+  }
 }
 
 /// Null if the module lacks the variable, as one that is not hardened does.
@@ -92,20 +151,29 @@ SDCOPT_FUNCTION char *findVariable(void *Module, const char *Name) {
              : Address;
 }
 
-SDCOPT_FUNCTION void armModule(void *Module, ContextId Context) {
+/// Makes the module pending, or else counts it as armed.
+SDCOPT_FUNCTION void beginArming(void *Module, ContextId Context) {
+  for (const Sent *At = arming().Pending; At; At = At->Next)
+    if (At->Module == Module && At->Context == Context)
+      return;
   char *Variable = findVariable(Module, SDCOPT_MAILBOX_SYMBOL);
   const void *Address = Variable ? mailboxOf(Context) : nullptr;
-  if (!Address)
-    return;
-  writeToDevice(Variable, static_cast<void *>(&Address), sizeof Address);
-  if (!shared().Wanted.SelfTest)
-    return;
-  const unsigned Wrong = 1;
-  if (char *Words = findVariable(Module, SDCOPT_WORDS_SYMBOL))
-    writeToDevice(Words + sizeof Wrong, &Wrong, sizeof Wrong);
+  Sent *Added =
+      Address ? static_cast<Sent *>(__builtin_malloc(sizeof(Sent))) : nullptr;
+  if (!Added)
+    return shared().Armed.add(Module, Context, Module);
+  const Sent Contents = {Module, Context, Variable, Address,
+                         {},     nullptr, 0,        arming().Pending};
+  *Added = Contents;
+  if (shared().Wanted.SelfTest) {
+    Added->Words[0] = findVariable(Module, SDCOPT_WORDS_SYMBOL);
+    Added->Words[1] = findVariable(Module, SDCOPT_GLOBAL_WORDS_SYMBOL);
+  }
+  SDCOPT_STORE(arming().Pending, Added);
 }
 
-SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function) {
+SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function,
+                                 void *Stream) {
   ContextId Context = 0;
   if (armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
     return;
@@ -113,11 +181,12 @@ SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function) {
   if (!armingFailed("cuFuncGetModule", driver().GetModule(&Module, Function))) {
     Shared &State = shared();
     sys::lock(&State.ArmingTurn);
-    if (!State.Armed.find(Module, Context)) {
-      armModule(Module, Context);
-      State.Armed.add(Module, Context, Module);
-    }
+    if (!State.Armed.find(Module, Context))
+      beginArming(Module, Context);
+    attendToPending(Module, Context, Stream);
     sys::unlock(&State.ArmingTurn);
+    if (!State.Armed.find(Module, Context))
+      return;
   }
   arming().Seen.add(Kernel, Context, Kernel);
 }
@@ -135,14 +204,12 @@ SDCOPT_FUNCTION const void *hostFunctionOf(const void *Kernel) {
   return Symbol == Unknown ? nullptr : Symbol;
 }
 
-SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol) {
+SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol,
+                                     void *Stream) {
   sys::lock(&arming().Turn);
   const char *Missing = loadDriver();
   sys::unlock(&arming().Turn);
-  // This fails only before CUDA has started, when nothing can be capturing.
-  int Mode = RelaxedCapture;
-  const bool Relaxed = !Missing && driver().SwapCaptureMode(&Mode) == 0;
-
+  const RelaxedCalls Relaxed;
   // This sets up the context and loads the kernel just as the launch would. If
   // it fails, the launch fails too, and leaves its own error.
   cudaFunction_t Function = nullptr;
@@ -150,27 +217,37 @@ SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol) {
     if (Missing)
       armingFailed(Missing, SymbolNotFound);
     else
-      armFunction(Kernel, Function);
+      armFunction(Kernel, Function, Stream);
   }
-  if (Relaxed)
-    driver().SwapCaptureMode(&Mode);
 }
 
-SDCOPT_FUNCTION void armNewKernel(const void *Kernel) {
+SDCOPT_FUNCTION void armNewKernel(const void *Kernel, void *Stream) {
   exportApi();
   const int ErrorBefore = *sys::errorNumber();
   if (const void *Symbol = hostFunctionOf(Kernel))
-    armHostFunction(Kernel, Symbol);
+    armHostFunction(Kernel, Symbol, Stream);
   *sys::errorNumber() = ErrorBefore;
 }
 
-/// Runs before every launch.
-SDCOPT_FUNCTION void armKernel(const void *Kernel) {
+/// Runs before every launch. Stream is null for a node of a graph.
+SDCOPT_FUNCTION void armKernel(const void *Kernel, void *Stream) {
   ContextId Context = 0;
   if (driverIsLoaded() && driver().GetContextId(nullptr, &Context) == 0 &&
       arming().Seen.find(Kernel, Context))
     return;
-  armNewKernel(Kernel);
+  armNewKernel(Kernel, Stream);
+}
+
+/// Runs before every launch of a graph.
+SDCOPT_FUNCTION void armGraph(void *Stream) {
+  ContextId Context = 0;
+  if (!SDCOPT_LOAD(arming().Pending) ||
+      driver().GetContextId(nullptr, &Context))
+    return;
+  const RelaxedCalls Relaxed;
+  sys::lock(&shared().ArmingTurn);
+  attendToPending(nullptr, Context, Stream);
+  sys::unlock(&shared().ArmingTurn);
 }
 
 SDCOPT_FUNCTION void rememberHandle(const void *Handle, const void *Symbol) {
@@ -178,6 +255,6 @@ SDCOPT_FUNCTION void rememberHandle(const void *Handle, const void *Symbol) {
     arming().Symbols.add(Handle, 0, Symbol);
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -1,7 +1,7 @@
 # Each header follows those that it includes.
 set(Headers
-  Mailbox.h System.h Table.h Messages.h Settings.h Shared.h Reports.h Watcher.h Api.h
-  Driver.h Arming.h Launches.h)
+  Mailbox.h System.h Table.h Messages.h Settings.h Shared.h Reports.h Ending.h Watcher.h
+  Api.h Driver.h Arming.h Launches.h)
 set(Joined ${CMAKE_CURRENT_BINARY_DIR}/HostRuntime.txt)
 add_custom_command(OUTPUT ${Joined}
   COMMAND ${CMAKE_COMMAND} -E cat ${Headers} > ${Joined}
@@ -9,7 +9,7 @@ add_custom_command(OUTPUT ${Joined}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
 
-sdc_library(sdc_runtime SOURCES Check.cpp Text.cpp)
+sdc_library(sdc_runtime SOURCES Check.cpp Text.cpp USES LLVMSupport)
 target_include_directories(sdc_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 sdc_embed(sdc_runtime ${Joined} HostRuntime)
 

@@ -12,11 +12,13 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 static constexpr bool equal(int Ours, int Theirs) { return Ours == Theirs; }
 
 static_assert(sizeof(Mailbox) % 4096 == 0);
+// As in the first release.
+static_assert(sizeof(Shared) == 14800 && sizeof(Watched) == 33016);
 static_assert(sizeof(sys::Mutex) >= sizeof(pthread_mutex_t));
 static_assert(sizeof(sys::SignalSet) == sizeof(sigset_t));
 static_assert(sizeof(sys::Image) == sizeof(Dl_info));
@@ -39,6 +41,7 @@ static_assert(equal(sys::Writable, PF_W));
 static_assert(equal(sys::ReadAndWrite, PROT_READ | PROT_WRITE));
 static_assert(equal(sys::PrivateAndAnonymous, MAP_PRIVATE | MAP_ANONYMOUS));
 static_assert(equal(sys::SetMask, SIG_SETMASK));
+static_assert(equal(sys::Terminate, SIGTERM));
 static_assert(equal(sys::BindLazily, RTLD_LAZY));
 static_assert(equal(sys::OnlyIfLoaded, RTLD_NOLOAD));
 static_assert(equal(sys::NeverUnload, RTLD_NODELETE));
@@ -47,10 +50,11 @@ static_assert(equal(NonBlockingStream, CU_STREAM_NON_BLOCKING));
 static_assert(equal(RelaxedCapture, CU_STREAM_CAPTURE_MODE_RELAXED));
 static_assert(equal(PortableAndMapped, CU_MEMHOSTREGISTER_PORTABLE |
                                            CU_MEMHOSTREGISTER_DEVICEMAP));
+static_assert(equal(EventWithoutTiming, CU_EVENT_DISABLE_TIMING));
 static_assert(equal(SymbolNotFound, CUDA_ERROR_NOT_FOUND));
 
 #define SDCOPT_EXISTS(Member, Name, Parameters)                                \
   static_assert(sizeof(&::Name) == sizeof(Driver::Member));
 SDCOPT_DRIVER_CALLS(SDCOPT_EXISTS)
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2

@@ -24,15 +24,22 @@
   Row(CreateStream, cuStreamCreate, (void **, unsigned))                       \
   Row(CopyToDevice, cuMemcpyHtoDAsync_v2,                                      \
       (char *, const void *, unsigned long, void *))                           \
-  Row(AwaitStream, cuStreamSynchronize, (void *))                              \
-  Row(DestroyStream, cuStreamDestroy_v2, (void *))
+  Row(WriteValue, cuStreamWriteValue64_v2,                                     \
+      (void *, char *, const void *, unsigned))                                \
+  Row(IsCapturing, cuStreamIsCapturing, (void *, int *))                       \
+  Row(GetStreamId, cuStreamGetId, (void *, unsigned long long *))              \
+  Row(DestroyStream, cuStreamDestroy_v2, (void *))                             \
+  Row(CreateEvent, cuEventCreate, (void **, unsigned))                         \
+  Row(RecordEvent, cuEventRecord, (void *, void *))                            \
+  Row(QueryEvent, cuEventQuery, (void *))
 // clang-format on
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 // Values from cuda.h.
 enum {
   NonBlockingStream = 1,
+  EventWithoutTiming = 2,
   RelaxedCapture = 2,
   PortableAndMapped = 3,
   SymbolNotFound = 500
@@ -62,6 +69,27 @@ SDCOPT_FUNCTION bool findDriverCall(void *Library, const char *Name,
   return Address != nullptr;
 }
 
+/// Lets this thread make calls that another's stream capture would forbid.
+struct RelaxedCalls {
+  int Mode;
+  bool Swapped;
+
+  // It fails only before CUDA has started, when nothing can be capturing.
+  SDCOPT_FUNCTION RelaxedCalls()
+      : Mode(RelaxedCapture),
+        Swapped(driverIsLoaded() && !driver().SwapCaptureMode(&Mode)) {}
+  SDCOPT_FUNCTION ~RelaxedCalls() {
+    if (Swapped)
+      driver().SwapCaptureMode(&Mode);
+  }
+};
+
+/// Null stands for no stream at all.
+SDCOPT_FUNCTION bool runsWork(void *Stream) {
+  int Capturing = 0;
+  return Stream && !driver().IsCapturing(Stream, &Capturing) && !Capturing;
+}
+
 /// Fills driver(), or returns the name of what is missing. Callers take turns.
 SDCOPT_FUNCTION const char *loadDriver() {
   if (driverIsLoaded())
@@ -78,6 +106,6 @@ SDCOPT_FUNCTION const char *loadDriver() {
   return nullptr;
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -16,7 +16,8 @@
 #define SDCOPT_WRAP(Name, Parameters, Before, Arguments, After)                \
   extern "C" {                                                                 \
   extern inline                                                                \
-      __attribute__((gnu_inline, always_inline)) cudaError_t Name Parameters { \
+      __attribute__((gnu_inline, always_inline, artificial,                    \
+                     no_instrument_function)) cudaError_t Name Parameters {    \
     cudaError_t(*volatile Real) Parameters = Name;                             \
     Before;                                                                    \
     const cudaError_t Status = Real Arguments;                                 \
@@ -26,30 +27,38 @@
   }
 
 #define SDCOPT_WRAP_USE(Name, Parameters, Arguments, Kernel)                   \
-  SDCOPT_WRAP(Name, Parameters, sdcopt_runtime_v1::armKernel(Kernel),          \
+  SDCOPT_WRAP(Name, Parameters, sdcopt_runtime_v2::armKernel(Kernel, nullptr), \
               Arguments, )
 
 // With a per-thread default stream launches use the _ptsz names, and CUDA's
 // header has bodies of its own for the others.
 #ifdef SDCOPT_PER_THREAD_STREAM
-#define SDCOPT_WRAP_LAUNCH(Name, Parameters, Arguments)                        \
-  SDCOPT_WRAP_USE(Name##_ptsz, Parameters, Arguments, Kernel)
+#define SDCOPT_WRAP_ON_STREAM(Name, Parameters, Before, Arguments)             \
+  SDCOPT_WRAP(Name##_ptsz, Parameters, Before, Arguments, )
+#define SDCOPT_DEFAULT_STREAM 2
 #else
-#define SDCOPT_WRAP_LAUNCH(Name, Parameters, Arguments)                        \
-  SDCOPT_WRAP_USE(Name, Parameters, Arguments, Kernel)
+#define SDCOPT_WRAP_ON_STREAM(Name, Parameters, Before, Arguments)             \
+  SDCOPT_WRAP(Name, Parameters, Before, Arguments, )
+#define SDCOPT_DEFAULT_STREAM 1
 #endif
 
+/// As the driver knows it.
+#define SDCOPT_STREAM(Stream)                                                  \
+  (Stream ? Stream : reinterpret_cast<cudaStream_t>(SDCOPT_DEFAULT_STREAM))
+
 #define SDCOPT_WRAP_GRID_LAUNCH(Name, KernelType)                              \
-  SDCOPT_WRAP_LAUNCH(Name,                                                     \
-                     (KernelType Kernel, dim3 Grid, dim3 Block, void **Values, \
-                      size_t SharedBytes, cudaStream_t Stream),                \
-                     (Kernel, Grid, Block, Values, SharedBytes, Stream))
+  SDCOPT_WRAP_ON_STREAM(                                                       \
+      Name,                                                                    \
+      (KernelType Kernel, dim3 Grid, dim3 Block, void **Values,                \
+       size_t SharedBytes, cudaStream_t Stream),                               \
+      sdcopt_runtime_v2::armKernel(Kernel, SDCOPT_STREAM(Stream)),             \
+      (Kernel, Grid, Block, Values, SharedBytes, Stream))
 
 #define SDCOPT_WRAP_LOOKUP(Name)                                               \
   SDCOPT_WRAP(Name, (struct CUkern_st * *Handle, const void *Symbol), ,        \
               (Handle, Symbol),                                                \
               if (Status == cudaSuccess)                                       \
-                  sdcopt_runtime_v1::rememberHandle(*Handle, Symbol))
+                  sdcopt_runtime_v2::rememberHandle(*Handle, Symbol))
 
 // <<<>>> is the first two in CUDA 13, and cudaLaunchKernel in CUDA 12.
 SDCOPT_WRAP_LOOKUP(__cudaGetKernel)
@@ -58,10 +67,16 @@ SDCOPT_WRAP_GRID_LAUNCH(__cudaLaunchKernel, struct CUkern_st *)
 SDCOPT_WRAP_LOOKUP(cudaGetKernel)
 SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchKernel, const void *)
 SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchCooperativeKernel, const void *)
-SDCOPT_WRAP_LAUNCH(cudaLaunchKernelExC,
-                   (const cudaLaunchConfig_t *Config, const void *Kernel,
-                    void **Values),
-                   (Config, Kernel, Values))
+SDCOPT_WRAP_ON_STREAM(
+    cudaLaunchKernelExC,
+    (const cudaLaunchConfig_t *Config, const void *Kernel, void **Values),
+    if (Config)
+        sdcopt_runtime_v2::armKernel(Kernel, SDCOPT_STREAM(Config->stream)),
+    (Config, Kernel, Values))
+SDCOPT_WRAP_ON_STREAM(cudaGraphLaunch,
+                      (cudaGraphExec_t Graph, cudaStream_t Stream),
+                      sdcopt_runtime_v2::armGraph(SDCOPT_STREAM(Stream)),
+                      (Graph, Stream))
 
 SDCOPT_WRAP_USE(cudaGraphAddKernelNode,
                 (cudaGraphNode_t * Node, cudaGraph_t Graph,

@@ -5,4 +5,4 @@
 // The compiler holds these definitions against the declarations above.
 #include "runtime/Api.h"
 
-__attribute__((used)) static void keepApi() { sdcopt_runtime_v1::exportApi(); }
+__attribute__((used)) static void keepApi() { sdcopt_runtime_v2::exportApi(); }

@@ -8,6 +8,9 @@
 /// Each hardened module's two 32-bit words. The first stays 0. The second is
 /// what a clean signature must equal, so setting it makes every check fail.
 #define SDCOPT_WORDS_SYMBOL "__sdcopt_words"
+/// The same in global memory, for a module that must leave the constant bank to
+/// the program. The two have different names, since both may meet in one link.
+#define SDCOPT_GLOBAL_WORDS_SYMBOL "__sdcopt_global_words"
 /// The device error handler.
 #define SDCOPT_HANDLER_SYMBOL "__sdcopt_fail"
 
@@ -39,7 +42,9 @@ struct Mailbox {
   unsigned Taken;
   /// If this is 0, a failing thread waits for the host to end the process.
   unsigned Continue;
-  char RestOfHostLine[112];
+  /// Unless this is 0, it waits without limit.
+  unsigned Held;
+  char RestOfHostLine[108];
 
   // The device writes these.
   long long Failures;

@@ -5,7 +5,7 @@
 
 #include "runtime/System.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 /// Text that is cut off at a length which holds any report.
 struct Message {
@@ -80,6 +80,6 @@ SDCOPT_FUNCTION bool armingFailed(const char *Call, int Status) {
   return Status != 0;
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "runtime/Shared.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 /// For each device. Later ones are counted, and told to the callback.
 enum { MostDetections = 10 };
@@ -47,6 +47,8 @@ SDCOPT_FUNCTION void addCircumstances(Report &To, Gpu &Device,
   To.Record.addMember("gpu_name", Device.Name);
   To.Record.addMember("gpu_uuid", Device.Uuid);
   To.Record.addMember("pci", Device.Pci);
+  if (shared().Ending && notice().Signal)
+    To.Record.add(",\"signal\":%d", notice().Signal);
   To.Record.add(",\"count\":%lld,\"action\":\"%s\",\"selftest\":%s}\n", Count,
                 shared().Ending ? "abort" : "continue",
                 Wanted.SelfTest ? "true" : "false");
@@ -131,7 +133,12 @@ SDCOPT_FUNCTION void reportDetection(Gpu &Device, const Place *Where) {
   addPlace(Made, Where, Kernel, Source);
   addCircumstances(Made, Device, Count);
   if (shared().Ending || Device.Detections < MostDetections) {
-    if (shared().Ending)
+    if (shared().Ending && notice().Signal)
+      Made.ForPeople.add("  action: raising signal %d, and ending with status "
+                         "%d within %d s\n",
+                         notice().Signal, shared().Wanted.ExitCode,
+                         notice().GraceSeconds);
+    else if (shared().Ending)
       Made.ForPeople.add("  action: ending with status %d\n",
                          shared().Wanted.ExitCode);
     else
@@ -164,6 +171,6 @@ SDCOPT_FUNCTION void reportCounts(bool AtEnd) {
   }
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -5,9 +5,14 @@
 
 #include "runtime/Messages.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
-enum { DefaultExitCode = 86, NoRank = -1 };
+enum {
+  DefaultExitCode = 86,
+  NoRank = -1,
+  DefaultGraceSeconds = 30,
+  MostGraceSeconds = 3600
+};
 
 struct Settings {
   int ExitCode;
@@ -18,6 +23,19 @@ struct Settings {
   /// An absolute path, or empty.
   Message Log;
 };
+
+/// How the program is warned of its end. Only the copy of the runtime that runs
+/// the watcher needs it.
+struct Notice {
+  /// 0 for none.
+  int Signal;
+  int GraceSeconds;
+};
+
+SDCOPT_FUNCTION Notice &notice() {
+  static Notice Only;
+  return Only;
+}
 
 /// Empty if it is not set.
 SDCOPT_FUNCTION const char *readText(const char *Variable) {
@@ -101,6 +119,32 @@ SDCOPT_FUNCTION void readLogPath(Settings &Into) {
   }
 }
 
+SDCOPT_FUNCTION int readSignal() {
+  // By number. The rest cannot be caught, or do not ask a program to stop.
+  static const char *const Names[] = {
+      "", "SIGHUP", "SIGINT",  "SIGQUIT", "",        "", "SIGABRT", "",
+      "", "",       "SIGUSR1", "",        "SIGUSR2", "", "SIGALRM", "SIGTERM"};
+  const char *Text = readText("SDC_SIGNAL");
+  for (int Number = 1; Number <= sys::Terminate; ++Number)
+    if (*Names[Number] && (!sys::compareCaseless(Text, Names[Number]) ||
+                           !sys::compareCaseless(Text, Names[Number] + 3)))
+      return Number;
+  const int Number = readNumber("SDC_SIGNAL");
+  if (Number >= 1 && Number <= sys::LastSignal)
+    return Number;
+  ignoreVariable("SDC_SIGNAL", "a signal's number, or a name such as USR1");
+  return sys::Terminate;
+}
+
+SDCOPT_FUNCTION void readNotice() {
+  notice().Signal = readSignal();
+  int &Grace = notice().GraceSeconds = readNumber("SDC_GRACE");
+  if (Grace < 0 || Grace > MostGraceSeconds) {
+    ignoreVariable("SDC_GRACE", "whole seconds, from 0 to 3600");
+    Grace = DefaultGraceSeconds;
+  }
+}
+
 SDCOPT_FUNCTION void readSettings(Settings &Into) {
   Into.ExitCode = readNumber("SDC_EXIT_CODE");
   if (Into.ExitCode < 1 || Into.ExitCode > 255) {
@@ -110,10 +154,12 @@ SDCOPT_FUNCTION void readSettings(Settings &Into) {
   Into.SelfTest = readNumber("SDC_SELFTEST") == 1;
   if (!Into.SelfTest && readNumber("SDC_SELFTEST") != 0)
     ignoreVariable("SDC_SELFTEST", "0 or 1");
-  Into.Continue = !__builtin_strcmp(readText("SDC_ON_ERROR"), "continue");
-  if (!Into.Continue &&
-      __builtin_strcmp(readText("SDC_ON_ERROR"), "abort") != 0)
-    ignoreVariable("SDC_ON_ERROR", "abort or continue");
+  const char *Action = readText("SDC_ON_ERROR");
+  Into.Continue = !__builtin_strcmp(Action, "continue");
+  if (!__builtin_strcmp(Action, "signal"))
+    readNotice();
+  else if (!Into.Continue && __builtin_strcmp(Action, "abort") != 0)
+    ignoreVariable("SDC_ON_ERROR", "abort, signal or continue");
   Into.Rank = readRank();
   sys::hostName(Into.Host, sizeof Into.Host - 1);
   makePrintable(Into.Host);
@@ -121,6 +167,6 @@ SDCOPT_FUNCTION void readSettings(Settings &Into) {
   readLogPath(Into);
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

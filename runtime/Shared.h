@@ -10,7 +10,9 @@
 #include "runtime/Settings.h"
 #include "runtime/Table.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
+
+using namespace sdcopt_runtime_v1;
 
 struct Gpu {
   int Ordinal;
@@ -37,7 +39,8 @@ typedef void (*Callback)(int, const char *, const char *, void *);
 
 enum ExitStage { NotExiting, Exiting, ReadyToExit };
 
-/// All zeros at first. A change to its layout needs a new type in the note.
+/// All zeros at first. Objects of every release share it, so its layout, and
+/// that of all it holds, is fixed.
 struct Shared {
   /// The armed modules, and under a null key the device address of each
   /// context's mailbox. A context has its own, since a reset undoes whatever
@@ -153,6 +156,6 @@ SDCOPT_FUNCTION long long failuresOn(int Ordinal) {
   return Sum;
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -12,10 +12,19 @@
 #define SDCOPT_UNOPTIMISED optimize("O0")
 #endif
 
+/// The user's coverage and tracing are for the user's code.
+#if defined __clang__ && __clang_major__ < 13
+#define SDCOPT_UNINSTRUMENTED no_instrument_function
+#else
+#define SDCOPT_UNINSTRUMENTED                                                  \
+  no_instrument_function, no_profile_instrument_function
+#endif
+
 /// Hidden, since each program or shared library may hold its own static CUDA
 /// runtime, which knows only its own kernels.
 #define SDCOPT_FUNCTION                                                        \
-  inline __attribute__((visibility("hidden"), SDCOPT_UNOPTIMISED))
+  inline __attribute__((visibility("hidden"), SDCOPT_UNOPTIMISED,              \
+                        SDCOPT_UNINSTRUMENTED))
 
 /// For what another thread, or the device, writes or reads.
 #define SDCOPT_LOAD(Variable) __atomic_load_n(&(Variable), __ATOMIC_SEQ_CST)
@@ -27,7 +36,9 @@
 /// the user's link line need not name.
 #define SDCOPT_WEAK_LIBC(Name) __attribute__((weakref(#Name), unused))
 
-namespace sdcopt_runtime_v1 {
+// The linker merges inline functions of one name, so each release has a
+// namespace of its own.
+namespace sdcopt_runtime_v2 {
 namespace sys {
 
 // Linux's values, on x86-64 and AArch64 alike.
@@ -43,6 +54,8 @@ enum {
   ReadAndWrite = 0x3,
   PrivateAndAnonymous = 0x22,
   SetMask = 2,
+  Terminate = 15,
+  LastSignal = 64,
   BindLazily = 0x1,
   OnlyIfLoaded = 0x4,
   NeverUnload = 0x1000
@@ -90,6 +103,8 @@ int closeFile(int) SDCOPT_LIBC(close);
 long writeBytes(int, const void *, unsigned long) SDCOPT_LIBC(write);
 void *mapMemory(void *, unsigned long, int, int, int, long) SDCOPT_LIBC(mmap);
 int sleepMicroseconds(unsigned) SDCOPT_LIBC(usleep);
+int sendSignal(int, int) SDCOPT_LIBC(kill);
+int compareCaseless(const char *, const char *) SDCOPT_LIBC(strcasecmp);
 int processId() SDCOPT_LIBC(getpid);
 unsigned long threadId() SDCOPT_LIBC(pthread_self);
 int visitImages(int (*)(LoadedImage *, unsigned long, void *), void *)
@@ -98,6 +113,15 @@ int callAtExit(void (*)()) SDCOPT_LIBC(atexit);
 void exitNow(int) SDCOPT_LIBC(_exit);
 int lock(Mutex *) SDCOPT_LIBC(pthread_mutex_lock);
 int unlock(Mutex *) SDCOPT_LIBC(pthread_mutex_unlock);
+// glibc's list of open streams.
+void lockStreams() SDCOPT_LIBC(_IO_list_lock);
+void unlockStreams() SDCOPT_LIBC(_IO_list_unlock);
+void *firstStream() SDCOPT_LIBC(_IO_iter_begin);
+void *nextStream(void *) SDCOPT_LIBC(_IO_iter_next);
+int tryLockStream(void *) SDCOPT_LIBC(ftrylockfile);
+void unlockStream(void *) SDCOPT_LIBC(funlockfile);
+unsigned long pendingBytes(void *) SDCOPT_LIBC(__fpending);
+int flushStream(void *) SDCOPT_LIBC(fflush);
 int fillSignalSet(SignalSet *) SDCOPT_LIBC(sigfillset);
 int maskSignals(int, const SignalSet *, SignalSet *) SDCOPT_LIBC(sigprocmask);
 
@@ -108,6 +132,6 @@ static void *findSymbol(void *, const char *) SDCOPT_WEAK_LIBC(dlsym);
 static int findImage(const void *, Image *) SDCOPT_WEAK_LIBC(dladdr);
 
 } // namespace sys
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "runtime/System.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 /// Unlike a context's address, its number is never reused after a reset.
 typedef unsigned long long ContextId;
@@ -48,6 +48,6 @@ struct Table {
   }
 };
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -1,5 +1,8 @@
 #include "runtime/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
 #include <sstream>
 
 namespace sdc {
@@ -8,10 +11,10 @@ static const unsigned char Headers[] = {
 #include "HostRuntime.inc"
 };
 
-// The 3 marks a system header, which no warning flag of the user's reaches. The
-// pragmas undo any that the user's code left in force.
+// No warning flag of the user's reaches a system header. The other pragmas
+// undo any that the user's code left in force.
 static const char Prologue[] = R"(
-# 1 "sdcopt-runtime.h" 3
+#pragma GCC system_header
 #pragma pack(push, 8)
 #ifndef __clang__
 #pragma GCC push_options
@@ -29,8 +32,50 @@ static const char Epilogue[] = R"(
 #pragma pack(pop)
 )";
 
+/// Whether the parameters that Rest begins with are followed by a body.
+static bool startsDefinition(llvm::StringRef Rest) {
+  int Depth = 0;
+  for (size_t At = 0; At < Rest.size() && Depth >= 0; ++At) {
+    if (Rest.substr(At).starts_with("alias(") || (Rest[At] == '{' && !Depth))
+      return true;
+    if (Rest[At] == ';' || (!Depth && (Rest[At] == '}' || Rest[At] == ',')))
+      break;
+    Depth += (Rest[At] == '(') - (Rest[At] == ')');
+  }
+  return false;
+}
+
+/// A unit may define one of CUDA's calls itself, to watch launches. Our body
+/// for that call then gets a name that nothing uses.
+static std::string yieldToOwnDefinitions(llvm::StringRef Unit,
+                                         llvm::StringRef Runtime) {
+  const auto InName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
+  std::set<llvm::StringRef> Defined;
+  for (size_t At = 0; (At = Unit.find("cuda", At)) != Unit.npos; ++At) {
+    size_t Start = At;
+    while (Start && InName(Unit[Start - 1]))
+      --Start;
+    const llvm::StringRef Name = Unit.substr(Start).take_while(InName),
+                          Rest = Unit.substr(Start + Name.size()).ltrim();
+    llvm::StringRef Stem = Name;
+    Stem.consume_back("_ptsz");
+    if (Rest.starts_with("(") && startsDefinition(Rest) &&
+        (Runtime.contains(("(" + Stem + ",").str()) ||
+         Runtime.contains(("(" + Stem + ")").str())))
+      Defined.insert(Name);
+  }
+  std::string Text;
+  for (const llvm::StringRef Name : Defined)
+    Text += ("#undef " + Name + "\n#define " + Name + " sdcopt_unused_" + Name +
+             "\n")
+                .str();
+  return Text;
+}
+
 std::string hostRuntimeText(std::string_view Unit) {
-  std::string Text = Prologue;
+  std::string Text =
+      Prologue +
+      yieldToOwnDefinitions(Unit, reinterpret_cast<const char *>(Headers));
   // The macro that chose the default stream went with the preprocessing.
   if (Unit.find(" cudaLaunchKernel_ptsz(") != std::string_view::npos)
     Text += "#define SDCOPT_PER_THREAD_STREAM\n";

@@ -3,47 +3,17 @@
 #ifndef SDCOPT_RUNTIME_WATCHER_H
 #define SDCOPT_RUNTIME_WATCHER_H
 
+#include "runtime/Ending.h"
 #include "runtime/Reports.h"
 
-namespace sdcopt_runtime_v1 {
+namespace sdcopt_runtime_v2 {
 
 enum {
-  PollMicroseconds = 1000,
   PollsForQuiet = 100,
   PollsBetweenCounts = 1000,
   PollsForPlace = 2000,
-  // The device's threads wait for ten seconds, and must not outlast the
-  // process.
-  PollsToEnd = 5000,
   PollsForWatcher = 10000
 };
-
-/// Sleeps and gives true, unless Left has run out.
-SDCOPT_FUNCTION bool keepWaiting(int &Left) {
-  if (Left <= 0)
-    return false;
-  --Left;
-  sys::sleepMicroseconds(PollMicroseconds);
-  return true;
-}
-
-/// The thread inherits the mask, and so takes none of the program's signals.
-SDCOPT_FUNCTION int startQuietThread(void *(*Run)(void *)) {
-  sys::SignalSet All, Before;
-  sys::fillSignalSet(&All);
-  sys::maskSignals(sys::SetMask, &All, &Before);
-  unsigned long Thread = 0;
-  const int Status = sys::startThread(&Thread, nullptr, Run, nullptr);
-  sys::maskSignals(sys::SetMask, &Before, nullptr);
-  return Status;
-}
-
-/// Ends the process even if the callback, stderr or the log hangs.
-SDCOPT_FUNCTION void *endInTime(void *) {
-  sys::sleepMicroseconds(PollsToEnd * PollMicroseconds);
-  sys::exitNow(shared().Wanted.ExitCode);
-  return nullptr;
-}
 
 SDCOPT_FUNCTION bool hasUnreadPlace(const Mailbox &Box) {
   return static_cast<int>(SDCOPT_LOAD(Box.Claimed) - SDCOPT_LOAD(Box.Taken)) >
@@ -65,10 +35,8 @@ SDCOPT_FUNCTION void attendTo(Watched &From) {
   Shared &State = shared();
   Mailbox &Box = From.Box;
   sys::lock(&State.Turn);
-  if (!State.Continue && !State.Ending) {
-    SDCOPT_STORE(State.Ending, true);
-    startQuietThread(endInTime);
-  }
+  if (!State.Continue && !State.Ending)
+    beginToEnd();
   sys::unlock(&State.Turn);
 
   // A launch in which many threads fail should give one report.
@@ -101,8 +69,10 @@ SDCOPT_FUNCTION void *watch(void *) {
         attendTo(*At);
     if (AtEnd || State.Ending || Poll % PollsBetweenCounts == 0)
       reportCounts(AtEnd || State.Ending);
+    if (State.Ending && notice().Signal && !AtEnd)
+      giveNotice();
     if (State.Ending)
-      sys::exitNow(State.Wanted.ExitCode);
+      endNow();
     if (AtEnd)
       SDCOPT_STORE(State.Stage, ReadyToExit);
     sys::sleepMicroseconds(PollMicroseconds);
@@ -182,6 +152,6 @@ SDCOPT_FUNCTION Mailbox *openMailbox(const Gpu &Device) {
   return &Added->Box;
 }
 
-} // namespace sdcopt_runtime_v1
+} // namespace sdcopt_runtime_v2
 
 #endif

@@ -2,7 +2,8 @@
 """Builds random kernels with nvcc and under every policy, and compares them.
 
 On a GPU, each build must give nvcc's bits and raise no alarm; a kernel may differ
-only if sdcopt warned of its rounding. With --no-run, ptxas must accept each build.
+only if sdcopt warned of its rounding. Every other file is built with fast math.
+With --no-run, ptxas must accept each build.
 """
 
 import argparse
@@ -45,7 +46,8 @@ def build(seeds: range, folder: Path, arch: str, repeating: bool) -> Built:
         plain.write_text(repeating_kernels.source(seeds, arch))
     else:
         source.write_text(kernels.source(seeds))
-        run("nvcc", f"-arch={arch}", "-ptx", source, "-o", plain)
+        fast = ["--use_fast_math"] * (seeds.start // KERNELS_PER_FILE % 2)
+        run("nvcc", f"-arch={arch}", *fast, "-ptx", source, "-o", plain)
     cubins, warnings = [], ""
     for flags in [None, *BUILDS]:
         if flags:

@@ -19,6 +19,19 @@ static __device__ __noinline__ float bend(float x, unsigned n) {{
   for (n &= 3; n; --n) x = x * 0.75f + 1.0f / (1.0f + x * x);
   return x;
 }}
+static __device__ __noinline__ float ratio(float x, float y) {{
+  return __fdividef(x, y) + rsqrtf(y);
+}}
+static __device__ __noinline__ unsigned tree(unsigned x, unsigned n) {{
+  return n ? tree(x * 3, n - 1) - x * tree(x + n, n / 2) : x;
+}}
+static __device__ __noinline__ unsigned trade(unsigned x) {{
+  return __shfl_xor_sync(~0u, x, 1) * 5 + x;
+}}
+static __device__ __noinline__ void mix(unsigned *to, unsigned x) {{ *to ^= x; }}
+static __device__ unsigned halve(unsigned x) {{ return x / 2; }}
+static __device__ unsigned square(unsigned x) {{ return x * x; }}
+static __device__ unsigned (*const steps[])(unsigned) = {{halve, square}};
 """
 
 # By type: u is unsigned, w 64 bits wide, f float, d double and h half. A capital
@@ -28,11 +41,14 @@ EXPRESSIONS = {
     "U": "U + U;U - U;U * U;U ^ U;U & U;U | U;U << (U & 31);U >> (U & 31);"
     "U / (U | 1);U % 37u;min(U, U);(unsigned)__popc(U);__brev(U);C ? U : U;"
     "IN(U);IN(id + 5);(unsigned)(W >> 17);(unsigned)(short)U;threadIdx.x;"
-    "(unsigned)__float2int_rn(F);own[U & 7];__byte_perm(U, U, 0x5140);blockIdx.x",
+    "(unsigned)__float2int_rn(F);own[U & 7];__byte_perm(U, U, 0x5140);blockIdx.x;"
+    "tree(U, U & 3);steps[U & 1](U)",
     "W": "W + W;W * W;W ^ (W >> 29);W - U;(wide)U * U;W / (U | 1);C ? W : W",
     "F": "F + F;F - F;F * F;F * F + F;F * 0.5f - F * F;fmaf(F, F, F);F / F;"
     "sqrtf(fabsf(F));__expf(-fabsf(F));fminf(F, F);C ? F : F;REAL(U);(float)D;"
-    "(float)(U & 255);__half2float(H);__fdividef(F, F) + F;bend(F, U);-F;tanhf(F)",
+    "(float)(U & 255);__half2float(H);__fdividef(F, F) + F;bend(F, U);-F;tanhf(F);"
+    "__sinf(F);__cosf(F);__log2f(F);rsqrtf(F);__powf(F, F);1 / F;ratio(F, F);"
+    "ratio(F, 7);__uint_as_float(U | 0x7f000000)",
     "D": "D + D;D * D;D * D - D;D * 0.25 + F;fmax(D, D);C ? D : D;(double)F;D / 3",
     "H": "__hadd(H, H);__hmul(H, H);__hfma(H, H, H);__float2half(F);C ? H : H",
     "C": "U < U;(U & 3) == 0;F > F;D <= D;W > W;C && C;threadIdx.x < 45",
@@ -41,6 +57,17 @@ ANYWHERE = [
     "own[U & 7] = U;",
     f"atomicAdd(out + {OUTPUT_WORDS - WORDS_PER_THREAD} + (U & 7), U);",
     "mine[12 + (U & 3)] ^= U;",
+    "mix(mine + 12 + (U & 3), U);",
+]
+# What a loop of fixed length does with its counter, which ptxas may come to know.
+COUNTED = [
+    "f0 = 1 + f0 * __fdividef(F, k);",
+    "f1 += F / k;",
+    "f2 = f2 * 0.5f + sqrtf(k);",
+    "f0 += F * __sinf(k * 0.3f);",
+    "f1 = f1 * rsqrtf(k) + F;",
+    "f2 = F * (float)k;",
+    "u0 += U / k;",
 ]
 # Only where all of a block's threads arrive together.
 TOGETHER = [
@@ -52,6 +79,17 @@ TOGETHER = [
     "u0 = __shfl_sync(~0u, U, U & 31);",
     "u1 ^= __ballot_sync(~0u, C);",
     "u2 += __syncthreads_count(C);",
+    "u0 += __match_any_sync(~0u, U & 3);",
+    "u1 += __any_sync(~0u, C) + __all_sync(~0u, C);",
+    "u2 ^= __shfl_up_sync(~0u, U, 3, 8);",
+    "d0 = D + __shfl_down_sync(~0u, D, 1);",
+    "u1 = trade(U);",
+    "if (threadIdx.x & 1) u0 = trade(U); else u1 += __shfl_xor_sync(~0u, U, 1);",
+    "if (threadIdx.x & 2) u2 = __ballot_sync(~0u, C); else u0 ^= __ballot_sync(~0u, C);",
+    (
+        "if (threadIdx.x % 32 < 20) { unsigned v = __shfl_down_sync(0xfffff, U, 4); "
+        "if (threadIdx.x % 32 < 16) u1 += v; }"
+    ),
 ]
 
 
@@ -94,7 +132,11 @@ class Writer:
             if not even and self.random.random() < 0.3:
                 body += f"if {self.expression('C', 1)} break;\n"
             return f"for (unsigned n = {rounds}; n; --n) {{\nu2 += n;\n{body}}}\n"
-        if choice < 0.42:
+        if choice < 0.26:
+            length = self.random.choice([5, 40, 150])
+            step = self.expand(self.random.choice(COUNTED), 0)
+            return f"for (int k = 1; k <= {length}; ++k) {step}\n"
+        if choice < 0.44:
             forms = ANYWHERE + (TOGETHER if together else [])
             return self.expand(self.random.choice(forms), 1) + "\n"
         kind = self.random.choice("UUUFFFFWDH")

@@ -58,6 +58,8 @@ Child::~Child() {
 
 std::optional<int> Child::reap(int Flags) {
   while (!Status) {
+    if (StopSignal && !Flags)
+      signal(SIGKILL);
     int Raw = 0;
     const pid_t Ended = waitpid(Id, &Raw, Flags);
     if (Ended == 0)
@@ -124,6 +126,8 @@ static std::string contentsOf(int Descriptor) {
 }
 
 Expected<Captured> capture(Command What) {
+  if (StopSignal)
+    return fail("interrupted");
   // Memory files, unlike pipes, never block the child.
   What.Output = memfd_create("output", MFD_CLOEXEC);
   What.Errors = memfd_create("errors", MFD_CLOEXEC);
@@ -136,6 +140,8 @@ Expected<Captured> capture(Command What) {
                 ": " + strerror(errno));
   SDC_TRY(Running, Child::start(What));
   const int Status = Running.wait();
+  if (StopSignal)
+    return fail("interrupted");
   return Captured{Status, contentsOf(What.Output), contentsOf(What.Errors)};
 }
 

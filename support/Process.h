@@ -4,6 +4,7 @@
 
 #include "support/Error.h"
 
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,6 +68,10 @@ private:
   Child Running;
   int Socket;
 };
+
+/// A signal handler sets this, to the signal's number. A child that is being
+/// waited for is then killed, and capture() fails.
+inline volatile std::sig_atomic_t StopSignal = 0;
 
 struct Captured {
   int Status = 0;

@@ -33,9 +33,9 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
   plantFaults(Source, *Lifted, {Plain.ConstantBytes, Plan.Asked}, Result);
   // With no more than this, a block of any size can launch.
   constexpr unsigned Registers = 64;
-  StringMap<unsigned> Limits;
+  ptx::RegisterLimits Limits;
   for (const auto &[Kernel, Obstacle] : Result.Kernels)
-    Limits[Kernel] = Registers;
+    Limits[Kernel] = {Registers};
   SDC_TRY(Text, ptx::emit(Source, *Lifted, Limits));
   const std::string Path = Result.CubinPath + ".ptx";
   SDC_CHECK(writeFile(Path, Text));

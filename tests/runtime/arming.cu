@@ -15,10 +15,8 @@
 // ONCE-NEXT: mock: cuDeviceGetUuid
 // ONCE-NEXT: mock: cuMemHostRegister
 // ONCE-NEXT: mock: cuMemHostGetDevicePointer
-// ONCE-NEXT: mock: cuStreamCreate
-// ONCE-NEXT: mock: cuMemcpyHtoDAsync
-// ONCE-NEXT: mock: cuStreamSynchronize
-// ONCE-NEXT: mock: cuStreamDestroy
+// ONCE-NEXT: mock: cuStreamWriteValue64
+// ONCE-NEXT: mock: cuFuncGetModule
 // ONCE-NEXT: mock: cuFuncGetModule
 // ONCE-NEXT: after: 2 thread
 // ONCE-NEXT: status 0

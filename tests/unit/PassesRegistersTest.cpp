@@ -1,4 +1,5 @@
 #include "passes/Registers.h"
+#include "ptx/Gpus.h"
 
 #include <gmock/gmock.h>
 
@@ -27,11 +28,22 @@ TEST(Registers, ObeyTheUserAndCooperativeLaunches) {
 }
 
 TEST(Registers, RiseInStepsOfOccupancy) {
-  EXPECT_EQ(nextOccupancyStep(9), 32);
-  EXPECT_EQ(nextOccupancyStep(31), 32);
-  EXPECT_EQ(nextOccupancyStep(32), 40);
-  EXPECT_EQ(nextOccupancyStep(80), 96);
-  EXPECT_EQ(nextOccupancyStep(255), 255);
+  EXPECT_EQ(nextOccupancyStep(9, 16), 32);
+  EXPECT_EQ(nextOccupancyStep(31, 16), 32);
+  EXPECT_EQ(nextOccupancyStep(32, 16), 40);
+  EXPECT_EQ(nextOccupancyStep(80, 16), 96);
+  EXPECT_EQ(nextOccupancyStep(255, 16), 255);
+}
+
+TEST(Registers, FollowTheTargetGpu) {
+  const auto Warps = [](const char *Name) {
+    return ptx::gpuOf(Name).WarpsPerScheduler;
+  };
+  EXPECT_EQ(nextOccupancyStep(9, Warps("sm_75")), 64);
+  EXPECT_EQ(nextOccupancyStep(9, Warps("sm_86")), 40);
+  EXPECT_EQ(nextOccupancyStep(9, Warps("sm_90a")), 32);
+  EXPECT_EQ(ptx::mostWarpsUnder("sm_86", /*AsPtx=*/false), 12);
+  EXPECT_EQ(ptx::mostWarpsUnder("sm_86", /*AsPtx=*/true), 16);
 }
 
 TEST(Registers, AreNeverFewerThanThePlainBuildHas) {

@@ -15,7 +15,8 @@ static Expected<int> run(StringRef Program,
                          const std::vector<std::string> &Arguments) {
   if (isHook(Program))
     return runHook(Program, Arguments);
-  SDC_TRY(Line, parseCommandLine(Arguments));
+  SDC_TRY(Words, withPresetFlags(Arguments, {"--sdc-ptxas"}));
+  SDC_TRY(Line, parseCommandLine(Words));
   if (Line.WantsHelp)
     outs() << helpText();
   else if (Line.WantsVersion)

@@ -1,4 +1,6 @@
 // harden, lift and features: one PTX file in, one file out.
+#include "driver/ReportFiles.h"
+#include "driver/Supervisor.h"
 #include "passes/FeatureTable.h"
 #include "passes/Harden.h"
 #include "support/Files.h"
@@ -12,15 +14,20 @@ namespace sdc {
 using Conversion = std::function<Expected<std::string>(
     StringRef Ptx, const std::string &File)>;
 
-static Subcommand addConversion(CLI::App &App, const std::string &Name,
-                                const std::string &Help,
-                                const Conversion &Convert) {
+static Subcommand addConversion(
+    CLI::App &App, const std::string &Name, const std::string &Help,
+    const Conversion &Convert,
+    const std::function<std::vector<std::string>()> &OtherInputs = nullptr) {
   CLI::App *Command = App.add_subcommand(Name, Help);
   auto Paths = std::make_shared<std::pair<std::string, std::string>>("", "-");
   Command->add_option("input", Paths->first, "A PTX file")->required();
   Command->add_option("-o,--output", Paths->second,
                       "Where to write (default: standard output)");
   return {Command, [=]() -> Error {
+            std::vector<std::string> Inputs{Paths->first};
+            if (OtherInputs)
+              append_range(Inputs, OtherInputs());
+            SDC_CHECK(refuseOverwrite({Paths->second}, Inputs));
             SDC_TRY(Ptx, readFile(Paths->first));
             SDC_TRY(Converted, Convert(Ptx, Paths->first));
             return writeFile(Paths->second, Converted);
@@ -39,7 +46,8 @@ Subcommand addFeatures(CLI::App &App) {
       [=](StringRef Ptx, const std::string &File) -> Expected<std::string> {
         SDC_TRY(Rows, extractFeatures(Ptx, File, *Profile));
         return formatFeatures(Rows);
-      });
+      },
+      [=] { return std::vector{*Profile}; });
   Features.Arguments->add_option("--profile", *Profile,
                                  "What `sdctool profile` measured");
   return Features;
@@ -56,17 +64,30 @@ Subcommand addHarden(CLI::App &App) {
           SDC_TRY(Found, findCudaTool("ptxas"));
           Build->Ptxas = Found;
         }
+        SDC_CHECK(
+            refuseOverwrite({Options->ReportPath},
+                            {File, Options->ModelPath, Options->ProfilePath}));
+        const driver::Supervisor Watch;
         SDC_TRY(Result, harden(Ptx, *Options, *Build));
+        if (const auto Unmatched =
+                warnOfUnmatchedInclude(*Options, Result.Functions))
+          Result.Warnings.push_back(*Unmatched);
         for (const std::string &Warning : Result.Warnings)
           printWarning(Warning);
-        if (!Options->ReportPath.empty())
-          SDC_CHECK(
-              writeFile(Options->ReportPath, formatReport(Result.Functions)));
+        SDC_CHECK(driver::saveReport(Options->ReportPath, Result.Functions));
         return std::move(Result.Ptx);
-      });
+      },
+      [=] { return std::vector{Options->ModelPath, Options->ProfilePath}; });
+
   CLI::App &Command = *Harden.Arguments;
   for (const HardenFlag &Flag : hardenFlags()) {
     const std::string Name = "--" + Flag.Name.str();
+    if (Flag.Placeholder.empty()) {
+      Command.add_flag_callback(
+          Name, [=, &Flag] { cantFail(Flag.Apply(*Options, "")); },
+          Flag.Help.str());
+      continue;
+    }
     Command.add_option(Name)
         ->description(Flag.Help.str())
         ->type_name(Flag.Placeholder.str())

@@ -8,6 +8,7 @@
 //   MOCK_LAUNCH=N     only the Nth launch has that fault
 //   MOCK_KERNEL=TEXT  the kernel's name, which then comes with a line
 //   MOCK_PLAIN=1      no module is hardened
+//   MOCK_BUSY=1       no event ever completes
 //   MOCK_FAIL=NAME    that driver call fails
 #include "runtime/Mailbox.h"
 
@@ -86,6 +87,11 @@ CUresult enter(const char *Call) {
   return isSet("MOCK_FAIL", Call) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
+/// During a capture, all streams but the runtime's own are part of it.
+bool isCaptured(CUstream Stream) {
+  return device().Capturing && Stream != reinterpret_cast<CUstream>(&device());
+}
+
 Variables &variablesOf(Module *Owner) {
   const std::lock_guard<std::mutex> Lock(device().Turn);
   return Owner->InContext[context()];
@@ -135,7 +141,10 @@ void failChecks(Variables &Own, long long Threads) {
     runHandler(Own, *Own.Box);
   if (!isSet("MOCK_FAULT", "leave") &&
       !__atomic_load_n(&Own.Box->Continue, __ATOMIC_SEQ_CST))
-    sleep(10);
+    for (int Polls = 0;
+         Polls < 1000 || __atomic_load_n(&Own.Box->Held, __ATOMIC_SEQ_CST);
+         ++Polls)
+      usleep(10000);
 }
 
 cudaError_t launch(const void *Name, long long Threads) {
@@ -196,7 +205,8 @@ CUresult cuFuncGetModule(CUmodule *Owner, CUfunction Function) {
 }
 CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *, CUmodule Owner,
                            const char *Name) {
-  if (isSet("MOCK_PLAIN", "1"))
+  if (isSet("MOCK_PLAIN", "1") ||
+      !std::strcmp(Name, SDCOPT_GLOBAL_WORDS_SYMBOL))
     return CUDA_ERROR_NOT_FOUND;
   Variables &Own = variablesOf(reinterpret_cast<Module *>(Owner));
   const std::map<std::string, void *> Known = {
@@ -221,10 +231,35 @@ CUresult cuStreamCreate(CUstream *Stream, unsigned Flags) {
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr To, const void *From, size_t Bytes,
                            CUstream Stream) {
-  require(Stream, "copies avoid the default stream");
+  require(!isCaptured(Stream), "no copy joins a capture");
   std::memcpy(reinterpret_cast<void *>(To), From, Bytes);
   return enter("cuMemcpyHtoDAsync");
 }
+CUresult cuStreamWriteValue64(CUstream Stream, CUdeviceptr To, cuuint64_t Value,
+                              unsigned) {
+  require(!isCaptured(Stream), "no write joins a capture");
+  const CUresult Status = enter("cuStreamWriteValue64");
+  if (!Status)
+    std::memcpy(reinterpret_cast<void *>(To), &Value, sizeof Value);
+  return Status;
+}
+CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
+  *Status = static_cast<CUstreamCaptureStatus>(isCaptured(Stream));
+  return CUDA_SUCCESS;
+}
+CUresult cuStreamGetId(CUstream Stream, unsigned long long *Id) {
+  *Id = reinterpret_cast<unsigned long long>(Stream);
+  return CUDA_SUCCESS;
+}
+CUresult cuEventCreate(CUevent *Event, unsigned) {
+  *Event = reinterpret_cast<CUevent>(&device());
+  return CUDA_SUCCESS;
+}
+CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
+CUresult cuEventQuery(CUevent) {
+  return isSet("MOCK_BUSY", "1") ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+// Only the first release calls this.
 CUresult cuStreamSynchronize(CUstream) { return enter("cuStreamSynchronize"); }
 CUresult cuStreamDestroy(CUstream) { return enter("cuStreamDestroy"); }
 
@@ -336,7 +371,10 @@ cudaError_t cudaSetDevice(int Ordinal) {
 const char *cudaGetErrorString(cudaError_t) { return "an error of the mock"; }
 cudaError_t cudaMalloc(void **, size_t) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
-cudaError_t cudaStreamCreate(cudaStream_t *) { return cudaSuccess; }
+cudaError_t cudaStreamCreate(cudaStream_t *Stream) {
+  *Stream = reinterpret_cast<cudaStream_t>(new int);
+  return cudaSuccess;
+}
 cudaError_t cudaGraphCreate(cudaGraph_t *, unsigned) { return cudaSuccess; }
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t,
                                  unsigned long long) {

@@ -139,6 +139,29 @@ class OnAnyDevice(Scenes):
         actions = [record["action"] for record in self.log]
         self.assertEqual((actions[0], actions[-1]), ("continue", "abort"))
 
+    def test_buffered_output_is_kept(self) -> None:
+        self.play("saving", 86, SDC_ON_ERROR="abort")
+        self.assertEqual(self.out.splitlines()[-1], "buffered")
+        self.assertEqual(Path("saved").read_text(), "first half, ")
+
+    def test_a_signal_lets_the_program_finish_writing(self) -> None:
+        self.play("handler", 86, SDC_ON_ERROR="signal", SDC_GRACE="1")
+        self.assertEqual(Path("saved").read_text(), "first half, signal 15 after 1")
+        self.assertEqual((self.log[0]["action"], self.log[0]["signal"]), ("abort", 15))
+        self.assertNotIn("returned", self.out)
+        self.play(
+            "handler", 86, SDC_ON_ERROR="signal", SDC_SIGNAL="usr1", EXIT_IN_HANDLER="1"
+        )
+        self.assertEqual(Path("saved").read_text(), "first half, signal 10 after 1")
+
+    def test_the_kernel_stays_held_through_a_long_grace(self) -> None:
+        self.play("handler", 86, SDC_ON_ERROR="signal", SDC_GRACE="12")
+        self.assertNotIn("returned", self.out)
+
+    def test_a_signal_without_a_handler_loses_nothing(self) -> None:
+        self.play("saving", -15, SDC_ON_ERROR="signal")
+        self.assertEqual(Path("saved").read_text(), "first half, ")
+
 
 class OnAGpu(Scenes):
     @unittest.skipUnless(shutil.which("nvidia-smi"), "needs nvidia-smi")
@@ -175,6 +198,15 @@ class OnTheMock(Scenes):
         self.play("plugins", MOCK_TRACE="1", SDC_ON_ERROR="x", SDC_SELFTEST="0")
         self.assertEqual(self.err.count("cuMemHostRegister"), 1)
         self.assertEqual(self.err.count("warning"), 1)
+
+    def test_each_stream_arms_until_a_write_has_landed(self) -> None:
+        for busy, writes in (("1", range(8, 401)), ("0", range(1, 2))):
+            self.play("threads", MOCK_TRACE="1", MOCK_BUSY=busy, SDC_SELFTEST="0")
+            self.assertIn(self.err.count("cuStreamWriteValue64"), writes)
+        self.play("graph", MOCK_TRACE="1", MOCK_BUSY="1", SDC_SELFTEST="0")
+        self.assertEqual(self.err.count("cuStreamWriteValue64"), 2)
+        self.play("once", MOCK_FAIL="cuStreamWriteValue64")
+        self.assert_total(PER_LAUNCH)
 
     def test_exit_keeps_its_status_and_gives_the_count(self) -> None:
         self.play("leave", 3)
@@ -244,8 +276,11 @@ class OnTheMock(Scenes):
 
     def test_a_bad_setting_is_named(self) -> None:
         self.play("once", 86, SDC_ON_ERROR="go", SDC_EXIT_CODE="256")
-        self.assertIn("SDC_ON_ERROR=go: it must be abort or continue", self.err)
+        self.assertIn("SDC_ON_ERROR=go: it must be abort, signal or continue", self.err)
         self.assertIn("SDC_EXIT_CODE=256: it must be from 1 to 255", self.err)
+        self.play("once", -15, SDC_ON_ERROR="signal", SDC_SIGNAL="x", SDC_GRACE="1m")
+        self.assertIn("SDC_SIGNAL=x: it must be a signal", self.err)
+        self.assertIn("SDC_GRACE=1m: it must be whole seconds", self.err)
         self.play("once", SDC_SELFTEST="yes")
         self.assertIn("SDC_SELFTEST=yes: it must be 0 or 1", self.err)
 

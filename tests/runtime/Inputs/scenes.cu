@@ -2,6 +2,7 @@
 // the kernel fails one check. Linked as a library, it is also their plugin.
 #include "runtime/include/sdcopt.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -151,6 +152,39 @@ static void hangInCallback() {
   once();
 }
 
+static FILE *Saved;
+
+static void *awaitInput(void *) {
+  int Ends[2];
+  if (pipe(Ends) == 0)
+    std::fgetc(fdopen(Ends[0], "r"));
+  return nullptr;
+}
+
+static void whileSaving() {
+  Saved = std::fopen("saved", "w");
+  std::fputs("first half, ", Saved);
+  std::puts("buffered");
+  pthread_t Reader = 0;
+  pthread_create(&Reader, nullptr, awaitInput, nullptr);
+  usleep(50000);
+  once();
+  std::puts("the wait returned");
+}
+
+static void finishSaving(int Number) {
+  std::fprintf(Saved, "signal %d after %d", Number,
+               sdcopt_detected() > 0); // NOLINT(bugprone-signal-handler)
+  if (std::getenv("EXIT_IN_HANDLER"))
+    std::exit(0); // NOLINT(bugprone-signal-handler)
+}
+
+static void withHandler() {
+  std::signal(SIGTERM, finishSaving);
+  std::signal(SIGUSR1, finishSaving);
+  whileSaving();
+}
+
 static void launchNothing() {
   sdcopt_set_continue(1);
   sdcopt_detected();
@@ -186,6 +220,8 @@ int main(int, char **Words) {
                 {"leave", leaveAtOnce},
                 {"killed", getKilled},
                 {"hang", hangInCallback},
+                {"saving", whileSaving},
+                {"handler", withHandler},
                 {"nothing", launchNothing}};
   static char Label[] = "callback";
   sdcopt_set_callback(echo, Label);

@@ -1,0 +1,46 @@
+#include "passes/Waiting.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace llvm;
+
+namespace sdc {
+
+using ptx::OpClass;
+
+Polling pollingOf(Function &F, FunctionAnalysisManager &Analyses) {
+  const Dataflow &Flow = Analyses.getResult<DataflowAnalysis>(F);
+  const auto &Accesses = Analyses.getResult<MemoryAnalysis>(F);
+  const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+
+  Polling Found;
+  const std::vector<bool> Polled = Flow.dependents([&](unsigned Index) {
+    const Dataflow::Node &N = Flow.Nodes[Index];
+    if (!N.has(ptx::ReadsMemory) || N.Users.empty() ||
+        N.Op->Syntax.has(".nc") ||
+        !is_contained({ptx::Space::Global, ptx::Space::Generic},
+                      Accesses[Index].Space))
+      return false;
+    const bool Synchronises = !N.Op->NotRepeatable.empty();
+    Found.Reads |= Synchronises;
+    const Loop *L = Loops.getLoopFor(N.I->getParent());
+    if (!L)
+      return false;
+    // Any read that asks the same again hopes for news. A compare-and-swap
+    // that tries new values only retries an update.
+    return (Synchronises && !N.Op->Syntax.has(".cas")) ||
+           all_of(N.Inputs, [&](Dataflow::Edge Input) {
+             const Dataflow::Node &From = Flow.Nodes[Input.Node];
+             return From.IsConstant || !L->contains(From.I) ||
+                    (N.Op->Syntax.has(".cas") &&
+                     Input.Role == ptx::Role::Address);
+           });
+  });
+  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+    Found.Waits |= N.isBranch() && N.LoopDepth && Polled[Index];
+    Found.CallsInLoop |= N.is(OpClass::Call) && N.LoopDepth;
+  }
+  return Found;
+}
+
+} // namespace sdc
