@@ -66,9 +66,6 @@ static StringRef obstacleOf(const Function &F, const Dataflow &Flow,
       return "argument or result of a call";
     if (MayRace && N.has(ptx::Collective))
       return "warp-wide load that may race";
-    // No volatile load is as wide.
-    if (MayRace && N.resultBits() > 128)
-      return "wide load that may race";
     return hasPlainAddress(Op) ? "" : "unusual address";
   }
   if (Op.Class == OpClass::SpecialRegister)

@@ -33,8 +33,7 @@ static constexpr size_t HeadBytes = 16;
 // Without a mailbox, or after ten seconds, one thread stops the kernel.
 //
 // ptxas compiles this anew for each kernel, so it is kept short. A kernel needs
-// at least its registers: without `membar.cta`, ptxas would read all the
-// special registers first, and so need more.
+// at least its registers.
 static constexpr StringLiteral Reporting = R"(
 	.reg .pred %p;
 	.reg .b32 %word, %lanes, %burst, %number, %expected, %x, %y, %z, %offset;
@@ -69,7 +68,6 @@ CLAIM:
 	mad.wide.u32 %place, %word, 4064, %box;
 	mov.u32 %x, %ctaid.x; mov.u32 %y, %ctaid.y; mov.u32 %z, %ctaid.z;
 	st.volatile.global.v4.u32 [%place+256], {0, %x, %y, %z};
-	membar.cta;
 	mov.u32 %x, %tid.x; mov.u32 %y, %tid.y; mov.u32 %z, %tid.z;
 	mov.u32 %word, %smid;
 	st.volatile.global.v4.u32 [%place+272], {%x, %y, %z, %word};

@@ -76,7 +76,11 @@ public:
 
   Expected<Hardened> run() {
     SDC_CHECK(lift());
-    SDC_TRY(Built, PlainBuild::run(Source, Build, Result.Warnings));
+    SDC_TRY(Built,
+            PlainBuild::run(Source, Build,
+                            any_of(make_second_range(Reaches),
+                                   [](const Reach &R) { return R.Recurses; }),
+                            Result.Warnings));
     Plain = std::move(Built);
     Handling = {Build.SourceName, &Source.Symbols, Plain.constantRoom()};
     if (Plain.relocatable() && Source.Version >= ptx::LocalLimitsVersion)
@@ -86,11 +90,11 @@ public:
       SDC_CHECK(transform());
       if (Changed.empty())
         break;
-      SDC_TRY(Found, findMisfits(Source, Result.Ptx, Plain, Asked, Ptxas));
       if (Found.empty()) {
         SDC_CHECK(keepCubins());
         break;
       }
+      Retrying = true;
       SDC_CHECK(giveWay(Found));
       SDC_CHECK(lift());
     }
@@ -384,7 +388,11 @@ private:
             (!Links ||
              (HasLocalLimits && Parsed.directive(".maxnreg").empty()))) {
           Limits[Parsed.Name] = {Limit, Links};
-          if (none_of(Names,
+          if (none_of(Whole.Functions,
+                      [&](Function *Reached) {
+                        return Reaches[Reached].Recurses;
+                      }) &&
+              none_of(Names,
                       [&](StringRef Name) { return Looping.contains(Name); }))
             Brief.push_back(Parsed.Name);
         }
@@ -407,15 +415,24 @@ private:
       addMark(Ptx, Source, Result.Functions, Vouched);
       return Ptx;
     };
-    SDC_CHECK(lowerLimits(Brief, Plain, Ptxas, Text, Limits));
+    // Lowering costs runs of ptxas, which a misfit would waste.
+    Found.clear();
+    if (!Changed.empty() && (Retrying || !Asked.Recursive.empty()))
+      SDC_CHECK(findMisfits(Source, Text(Limits), Plain, Asked, Ptxas)
+                    .moveInto(Found));
+    if (Found.empty())
+      SDC_CHECK(lowerLimits(Brief, Plain, Ptxas, Text, Limits));
     Result.Ptx = Text(Limits);
+    if (!Changed.empty() && Found.empty())
+      SDC_CHECK(
+          findMisfits(Source, Result.Ptx, Plain, Asked, Ptxas).moveInto(Found));
     for (FunctionReport &Report : Result.Functions)
       Report.RegisterLimit = Limits.lookup(Report.Name).Count;
     return Error::success();
   }
 
   static constexpr unsigned FewestRegisters = 24;
-  static constexpr double Efforts[] = {1, 0.7, 0.4, 0.15};
+  static constexpr double Efforts[] = {1, 0.6, 0.25};
 
   const ptx::Module &Source;
   const HardenOptions &Options;
@@ -435,6 +452,8 @@ private:
   std::vector<std::string> Shortfalls;
   HandlerOptions Handling;
   Demands Asked;
+  Misfits Found;
+  bool Retrying = false;
   Trials Ptxas{Plain};
   Hardened Result;
 };

@@ -53,15 +53,8 @@ static void readMessages(const ptx::Trial &Now, const ptx::Assembled &Then,
     Found.try_emplace("", causeIn(Unnamed));
 }
 
-static Error compareFrames(const ptx::Module &Source,
-                           const std::string &Hardened,
-                           ArrayRef<StringRef> Functions, ptx::Assembler How,
-                           Misfits &Found) {
-  // The cubin of a whole program does not say.
-  if (!How.has({"v", "verbose"}))
-    How.Flags.emplace_back("-v");
-  SDC_TRY(Then, ptx::tryAssembling(Source.Text.rtrim('\0'), How));
-  SDC_TRY(Now, ptx::tryAssembling(Hardened, How));
+static void compareFrames(const ptx::Assembled &Now, const ptx::Assembled &Then,
+                          ArrayRef<StringRef> Functions, Misfits &Found) {
   for (const StringRef Name : Functions)
     if (const unsigned Before = Then.FrameBytes.lookup(Name),
         After = Now.FrameBytes.lookup(Name);
@@ -70,7 +63,6 @@ static Error compareFrames(const ptx::Module &Source,
                         "it is recursive, and its frame would grow from " +
                             utostr(Before) + " to " + utostr(After) +
                             " bytes of a stack whose size is fixed");
-  return Error::success();
 }
 
 Expected<Misfits> findMisfits(const ptx::Module &Source,
@@ -81,8 +73,7 @@ Expected<Misfits> findMisfits(const ptx::Module &Source,
   if (Plain.Results.empty())
     return Found;
   SDC_TRY(Runs, Ptxas.of(Hardened));
-  for (const auto [Now, Then, How] :
-       zip(Runs, Plain.Results, Plain.Assemblers)) {
+  for (const auto [Now, Then] : zip(Runs, Plain.Results)) {
     readMessages(Now, Then, Source, Found);
     for (const auto &[Name, Limit] : Asked.Registers)
       if (const unsigned Used = Now.Registers.lookup(Name);
@@ -92,8 +83,7 @@ Expected<Misfits> findMisfits(const ptx::Module &Source,
             "it would need " + utostr(Used) +
                 " registers, and a launch or a link may allow only " +
                 utostr(Limit));
-    if (!Asked.Recursive.empty() && !Now.Image.empty())
-      SDC_CHECK(compareFrames(Source, Hardened, Asked.Recursive, How, Found));
+    compareFrames(Now, Then, Asked.Recursive, Found);
   }
   return Found;
 }

@@ -43,6 +43,7 @@ static Expected<ptx::Assembled> assembleOrCompile(const ptx::Module &Source,
 
 Expected<PlainBuild> PlainBuild::run(const ptx::Module &Source,
                                      const BuildContext &Build,
+                                     bool WantsFrames,
                                      std::vector<std::string> &Warnings) {
   PlainBuild Plain;
   const std::vector<std::string> Own{"sm_" +
@@ -52,6 +53,9 @@ Expected<PlainBuild> PlainBuild::run(const ptx::Module &Source,
     Plain.Assemblers.push_back({Build.Ptxas, Architecture, Build.PtxasFlags});
 
   for (ptx::Assembler &How : Plain.Assemblers) {
+    // The cubin of a whole program does not give its functions' frames.
+    if (WantsFrames && !How.has({"v", "verbose"}))
+      How.Flags.emplace_back("-v");
     Expected<ptx::Assembled> Built = assembleOrCompile(Source, How);
     if (Built) {
       Plain.Results.push_back(std::move(*Built));

@@ -16,6 +16,7 @@ struct PlainBuild {
 
   static llvm::Expected<PlainBuild> run(const ptx::Module &Source,
                                         const BuildContext &Build,
+                                        bool WantsFrames,
                                         std::vector<std::string> &Warnings);
 
   /// The fewest that the function uses on any architecture; 0 if unknown.

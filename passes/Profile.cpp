@@ -49,7 +49,7 @@ std::string Profile::format() const {
 }
 
 Expected<Profile> Profile::load(StringRef Path) {
-  SDC_TRY(Text, readFile(Path));
+  SDC_TRY(Text, readText(Path));
   return readJson(Text, Path, [&](const Json &Document) -> Expected<Profile> {
     if (!Document.contains("profiled"))
       return fail(Path + ": this is not what `sdctool profile` writes");

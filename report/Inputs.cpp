@@ -150,9 +150,27 @@ static Error readBuild(StringRef Text, const std::string &Path, Inputs &Into) {
   return Error::success();
 }
 
+/// What `--sdc-report` has put into a folder; nothing for a campaign's.
+static std::vector<std::string> reportsIn(const std::string &Folder) {
+  std::vector<std::string> Files;
+  std::error_code Code;
+  if (!sys::fs::exists(Folder + "/campaign.json"))
+    for (sys::fs::directory_iterator File(Folder, Code), End;
+         File != End && !Code; File.increment(Code))
+      if (StringRef(File->path()).ends_with(".json") &&
+          sys::fs::is_regular_file(File->path()))
+        Files.push_back(File->path());
+  sort(Files);
+  return Files;
+}
+
 static Error readInput(const std::string &Path, Inputs &Into) {
-  if (sys::fs::is_directory(Path))
-    return readCampaign(Path, Into);
+  if (sys::fs::is_directory(Path)) {
+    const std::vector<std::string> Reports = reportsIn(Path);
+    for (const std::string &File : Reports)
+      SDC_CHECK(readInput(File, Into));
+    return Reports.empty() ? readCampaign(Path, Into) : Error::success();
+  }
   SDC_TRY(Text, readText(Path));
   const auto Unknown = [&] {
     return fail(Path + ": not a build report, a campaign's folder, the JSON "

@@ -73,10 +73,11 @@ SDCOPT_WRAP_ON_STREAM(
     if (Config)
         sdcopt_runtime_v2::armKernel(Kernel, SDCOPT_STREAM(Config->stream)),
     (Config, Kernel, Values))
-SDCOPT_WRAP_ON_STREAM(cudaGraphLaunch,
-                      (cudaGraphExec_t Graph, cudaStream_t Stream),
-                      sdcopt_runtime_v2::armGraph(SDCOPT_STREAM(Stream)),
-                      (Graph, Stream))
+// With a per-thread default stream too, CUDA's header ends by calling this one.
+SDCOPT_WRAP(cudaGraphLaunch, (cudaGraphExec_t Graph, cudaStream_t Stream),
+            sdcopt_runtime_v2::armGraph(
+                Stream ? Stream : reinterpret_cast<cudaStream_t>(1)),
+            (Graph, Stream), )
 
 SDCOPT_WRAP_USE(cudaGraphAddKernelNode,
                 (cudaGraphNode_t * Node, cudaGraph_t Graph,

@@ -59,7 +59,13 @@ static std::string yieldToOwnDefinitions(llvm::StringRef Unit,
                           Rest = Unit.substr(Start + Name.size()).ltrim();
     llvm::StringRef Stem = Name;
     Stem.consume_back("_ptsz");
-    if (Rest.starts_with("(") && startsDefinition(Rest) &&
+    // CUDA's header has overloads in C++, and a class may have a namesake.
+    const llvm::StringRef Before = Unit.take_front(Start),
+                          Opening =
+                              Before.substr(Before.find_last_of(";{}") + 1);
+    if (Rest.starts_with("(") && !Opening.contains("template") &&
+        !Opening.contains("static") && !Opening.ends_with(":") &&
+        startsDefinition(Rest) &&
         (Runtime.contains(("(" + Stem + ",").str()) ||
          Runtime.contains(("(" + Stem + ")").str())))
       Defined.insert(Name);

@@ -39,9 +39,7 @@ Built = tuple[list[bytes], set[str]]
 def build(seeds: range, folder: Path, arch: str, repeating: bool) -> Built:
     """Gives nvcc's cubin and each build's, and the kernels that were warned of."""
     stem = folder / str(seeds.start)
-    source, plain, hardened, cubin = (
-        stem.with_suffix(suffix) for suffix in (".cu", ".ptx", ".hard.ptx", ".cubin")
-    )
+    source, plain, cubin = (stem.with_suffix(s) for s in (".cu", ".ptx", ".cubin"))
     if repeating:
         plain.write_text(repeating_kernels.source(seeds, arch))
     else:
@@ -50,11 +48,15 @@ def build(seeds: range, folder: Path, arch: str, repeating: bool) -> Built:
         run("nvcc", f"-arch={arch}", *fast, "-ptx", source, "-o", plain)
     cubins, warnings = [], ""
     for flags in [None, *BUILDS]:
+        command = ["ptxas"]
         if flags:
-            policy = f"--policy={flags}".split()
-            warnings += run("sdctool", "harden", plain, "-o", hardened, *policy)
-        run("ptxas", f"-arch={arch}", hardened if flags else plain, "-o", cubin)
+            own = f"--races=own --policy={flags}".replace("--", "--sdc-")
+            command = ["sdcopt-ptxas", *own.split()]
+        warnings += run(*command, f"-arch={arch}", plain, "-o", cubin)
         cubins.append(cubin.read_bytes())
+    # Only a recursive function has a reason to give way.
+    if refusals := re.findall(r".*ptxas would say.*", warnings):
+        sys.exit(refusals[0])
     return cubins, set(re.findall(r"(k\d+): may round differently", warnings))
 
 
@@ -62,14 +64,16 @@ def build_once(seeds: range, folder: Path, args: argparse.Namespace) -> Built:
     if not args.keep:
         return build(seeds, folder, args.arch, args.repeating)
     kind = "repeating-" if args.repeating else ""
-    path = args.keep / f"{kind}{args.arch}-{seeds.start}-{seeds.stop}.json.xz"
+    path = args.keep / f"{kind}{args.arch}-{seeds.start}-{seeds.stop}.xz"
     if not path.exists():
         cubins, warned = build(seeds, folder, args.arch, args.repeating)
-        text = json.dumps([[cubin.hex() for cubin in cubins], sorted(warned)])
-        path.with_suffix(".part").write_bytes(lzma.compress(text.encode()))
-        path.with_suffix(".part").rename(path)
-    texts, names = json.loads(lzma.decompress(path.read_bytes()))
-    return [bytes.fromhex(text) for text in texts], set(names)
+        head = json.dumps([[len(cubin) for cubin in cubins], sorted(warned)]) + "\n"
+        part = path.with_suffix(".part")
+        part.write_bytes(lzma.compress(head.encode() + b"".join(cubins)))
+        part.rename(path)
+    with lzma.open(path) as kept:
+        sizes, names = json.loads(kept.readline())
+        return [kept.read(size) for size in sizes], set(names)
 
 
 class Gpu:

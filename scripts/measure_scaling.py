@@ -5,6 +5,9 @@ ptxas can take many minutes on such kernels, and is not ours to measure. So a
 stand-in hands back the cubin of an empty kernel, and rounding is then pinned by
 the usual rules. Fails if a run needs 1 GiB, or if the time for each instruction
 more than doubles from the small kernel to the large.
+
+It then builds a file of many small kernels, with the real ptxas, and fails if
+sdcopt takes more than four times nvcc's time.
 """
 
 import argparse
@@ -89,12 +92,41 @@ st.global.f32 [%out+{8 * i}], %x;
 """
 
 
-SHAPES = {shape.__name__: shape for shape in (straight, branches, exits, memory)}
+def switch(i: int) -> str:
+    """One case of many, which all meet at the end of a loop's round."""
+    return f"""setp.ne.s32 %p{i}, %s, {i};
+@%p{i} bra NEXT{i};
+fma.rn.f32 %x, %x, 0f{0x3F000000 + 7919 * i:08X}, %y;
+ld.global.f32 %f{i}, [%in+{4 * i}];
+mul.f32 %y, %y, %f{i};
+sub.f32 %y, %y, %x;
+bra AGAIN;
+NEXT{i}:
+"""
+
+
+SHAPES = {s.__name__: s for s in (straight, branches, exits, memory, switch)}
+ROUNDS = """ROUND:
+mad.wide.u32 %a0, %n, 4, %in;
+ld.global.u32 %s, [%a0];
+{cases}AGAIN:
+sub.s32 %n, %n, 1;
+setp.gt.s32 %p0, %n, 0;
+@%p0 bra ROUND;
+"""
+SMALL_KERNEL = """__global__ void k{i}(const float *a, float *b, int n) {{
+  int t = blockIdx.x * blockDim.x + threadIdx.x;
+  if (t < n) b[t] = a[t] * {i}.5f + a[t + {i}];
+}}
+"""
 
 
 def kernel(shape: Callable[[int], str], instructions: int) -> str:
     count = instructions // shape(0).count(";")
-    return MODULE.format(count=count + 1, body="".join(map(shape, range(count))))
+    body = "".join(map(shape, range(count)))
+    if shape is switch:
+        body = ROUNDS.format(cases=body)
+    return MODULE.format(count=count + 1, body=body)
 
 
 def write_stand_in(folder: Path) -> Path:
@@ -117,12 +149,22 @@ def measure(command: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def many_kernels(folder: Path, count: int) -> bool:
+    source = folder / "many.cu"
+    source.write_text("".join(SMALL_KERNEL.format(i=i + 2) for i in range(count)))
+    flags = ["-arch=sm_90", "-c", str(source), "-o", str(folder / "many.o")]
+    plain, hardened = (measure([name, *flags])[0] for name in ("nvcc", "sdcopt"))
+    print(f"{count} kernels: nvcc {plain:.1f} s, sdcopt {hardened / plain:.1f} times that")
+    return hardened <= 4 * plain
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sdctool", default="sdctool")
     parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 100_000])
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--policies", nargs="+", default=["none", "sdc", "full"])
+    parser.add_argument("--kernels", type=int, default=1000, help="0 for none")
     arguments = parser.parse_args()
     small, large = arguments.sizes
 
@@ -143,6 +185,8 @@ def main() -> int:
                 ratios = f"{slower:6.1f}x{larger:7.1f}x"
                 print(f"{shape:9}{policy:7}{cells}{ratios}", flush=True)
                 passed &= slower <= 2 * large / small and runs[1][1] < 1024
+        if arguments.kernels:
+            passed &= many_kernels(Path(scratch), arguments.kernels)
     return 0 if passed else 1
 
 

@@ -31,7 +31,6 @@ static __device__ __noinline__ unsigned trade(unsigned x) {{
 static __device__ __noinline__ void mix(unsigned *to, unsigned x) {{ *to ^= x; }}
 static __device__ unsigned halve(unsigned x) {{ return x / 2; }}
 static __device__ unsigned square(unsigned x) {{ return x * x; }}
-static __device__ unsigned (*const steps[])(unsigned) = {{halve, square}};
 """
 
 # By type: u is unsigned, w 64 bits wide, f float, d double and h half. A capital
@@ -41,8 +40,7 @@ EXPRESSIONS = {
     "U": "U + U;U - U;U * U;U ^ U;U & U;U | U;U << (U & 31);U >> (U & 31);"
     "U / (U | 1);U % 37u;min(U, U);(unsigned)__popc(U);__brev(U);C ? U : U;"
     "IN(U);IN(id + 5);(unsigned)(W >> 17);(unsigned)(short)U;threadIdx.x;"
-    "(unsigned)__float2int_rn(F);own[U & 7];__byte_perm(U, U, 0x5140);blockIdx.x;"
-    "tree(U, U & 3);steps[U & 1](U)",
+    "(unsigned)__float2int_rn(F);own[U & 7];__byte_perm(U, U, 0x5140);blockIdx.x",
     "W": "W + W;W * W;W ^ (W >> 29);W - U;(wide)U * U;W / (U | 1);C ? W : W",
     "F": "F + F;F - F;F * F;F * F + F;F * 0.5f - F * F;fmaf(F, F, F);F / F;"
     "sqrtf(fabsf(F));__expf(-fabsf(F));fminf(F, F);C ? F : F;REAL(U);(float)D;"
@@ -59,6 +57,7 @@ ANYWHERE = [
     "mine[12 + (U & 3)] ^= U;",
     "mix(mine + 12 + (U & 3), U);",
 ]
+DEEP_CALLS = ["u0 += tree(U, U & 3);", "u1 += (C ? halve : square)(U);"]
 # What a loop of fixed length does with its counter, which ptxas may come to know.
 COUNTED = [
     "f0 = 1 + f0 * __fdividef(F, k);",
@@ -96,6 +95,8 @@ TOGETHER = [
 class Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
+        # These change how ptxas compiles the whole file, so few files have them.
+        self.calls_deeply = seed % 250 < 25
 
     def expand(self, text: str, depth: int) -> str:
         """Replaces each capital that stands alone."""
@@ -150,6 +151,8 @@ class Writer:
             for n in range(3)
         )
         body = self.block(self.random.randint(4, 10), 2, True)
+        if self.calls_deeply:
+            body += self.expand(self.random.choice(DEEP_CALLS), 1) + "\n"
         if self.random.random() < 0.3:
             body += f"if {self.expression('C', 1)} return;\n" + self.block(2, 1, False)
         # Which NaN a double-precision operation passes on is up to ptxas.
