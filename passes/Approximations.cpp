@@ -2,8 +2,7 @@
 
 #include "passes/Calls.h"
 #include "passes/Eligibility.h"
-#include "passes/Footprints.h"
-#include "passes/Fusions.h"
+#include "passes/Handler.h"
 #include "passes/Redundancy.h"
 
 #include "llvm/IR/Module.h"
@@ -95,84 +94,158 @@ bool mayFoldApproximation(const Dataflow &Flow) {
   });
 }
 
-static bool hasExactForm(const Node &N) {
-  return (N.named("div") || N.named("rcp") || N.named("sqrt")) &&
-         !N.Op->Syntax.Guard;
+static bool takesReciprocal(const Node &N) {
+  return N.named("div") || N.named("rcp");
 }
 
-/// ptxas takes roots and reciprocals to the nearest, and divides by
-/// multiplying.
-static void makeExact(const Node &N) {
-  auto &Call = cast<CallInst>(*N.I);
-  IRBuilder<> B(&Call);
-  const std::string Type =
-      N.Op->Syntax.has(".ftz") ? ".ftz.f32 $0, " : ".f32 $0, ";
-  CallInst *Exact = ptx::createAsm(
-      B, (N.named("sqrt") ? "sqrt.rn" : "rcp.rn") + Type + "$1;",
-      {Call.getType()}, {Call.getArgOperand(Call.arg_size() - 1)});
-  Exact->copyMetadata(Call);
-  if (N.named("div")) {
-    Exact =
-        Call.arg_size() == 2
-            ? ptx::createAsm(B, "mul" + Type + "$1, $2;", {Call.getType()},
-                             {Call.getArgOperand(0), Exact})
-            : ptx::createAsm(B,
-                             "mul" + Type +
-                                 ptx::spell(N.Op->Syntax.Operands[1]) + ", $1;",
-                             {Call.getType()}, {Exact});
-    Exact->copyMetadata(Call);
-  }
-  Exact->takeName(&Call);
-  Call.replaceAllUsesWith(Exact);
-  Call.eraseFromParent();
+/// Whether ptxas may take N, the reciprocal of Of, together with it: 1 / (1 /
+/// x) is x, and 1 / 2^x is 2^-x.
+static bool mayCombine(const Node &N, const Node &Of) {
+  return takesReciprocal(N) && isFoldable(Of) &&
+         (Of.named("rcp") || Of.named("ex2")) && N.Op->Syntax.has(".ftz") &&
+         Of.Op->Syntax.has(".ftz") && !Of.Op->Syntax.Guard &&
+         Of.Inputs.size() == 1;
 }
+
+/// How often ptxas has written each block out, as far as its arithmetic shows.
+static DenseMap<const BasicBlock *, unsigned>
+leastCopiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain) {
+  DenseMap<const BasicBlock *, unsigned> Copies;
+  for (const Node &N : Flow.Nodes)
+    if (N.is(OpClass::Add) || N.is(OpClass::Multiply) ||
+        N.is(OpClass::MultiplyAdd))
+      if (const unsigned Count =
+              Plain.lookup(ptx::siteOf(*N.I)->Index).Arithmetic) {
+        unsigned &Least =
+            Copies.try_emplace(N.I->getParent(), Count).first->second;
+        Least = std::min(Least, Count);
+      }
+  return Copies;
+}
+
+namespace {
+
+/// Rewrites an approximation so that ptxas has no choice left.
+class Rewriter {
+public:
+  explicit Rewriter(const Node &N)
+      : N(N), Call(cast<CallInst>(*N.I)), B(&Call),
+        Operand(Call.getArgOperandUse(
+            *N.Op->argumentOf(N.Op->Syntax.Operands.back().back()))) {}
+
+  static bool canReplace(const Node &N) {
+    return (takesReciprocal(N) || N.named("sqrt")) && !N.Op->Syntax.Guard;
+  }
+
+  void hideOperand() {
+    Value *Zero = ptx::createAsm(B, ZeroWithoutMemory, {B.getInt32Ty()}, {});
+    Operand = add("xor.b32 $0, $1, $2;", {Operand, Zero});
+  }
+
+  /// ptxas takes roots and reciprocals to the nearest.
+  void makeExact() {
+    replace(add((N.named("sqrt") ? "sqrt.rn" : "rcp.rn") + type() + " $0, $1;",
+                {Operand}));
+  }
+
+  void combineWith(const Node &Of) {
+    Value *Inner = Of.I->getOperand(0);
+    if (Of.named("ex2"))
+      Inner =
+          add("ex2.approx.ftz.f32 $0, $1;", {add("neg.f32 $0, $1;", {Inner})});
+    replace(Inner);
+  }
+
+private:
+  std::string type() const {
+    return N.Op->Syntax.has(".ftz") ? ".ftz.f32" : ".f32";
+  }
+
+  Value *add(const std::string &Text, ArrayRef<Value *> Arguments) {
+    CallInst *Added = ptx::createAsm(B, Text, {Call.getType()}, Arguments);
+    ptx::setSite(*Added, *ptx::siteOf(Call));
+    return Added;
+  }
+
+  /// A division multiplies by the reciprocal.
+  void replace(Value *Result) {
+    if (N.named("div") && Call.arg_size() == 2)
+      Result =
+          add("mul" + type() + " $0, $1, $2;", {Call.getArgOperand(0), Result});
+    else if (N.named("div"))
+      Result = add("mul" + type() + " $0, " +
+                       ptx::spell(N.Op->Syntax.Operands[1]) + ", $1;",
+                   {Result});
+    Call.replaceAllUsesWith(Result);
+    Call.eraseFromParent();
+  }
+
+  const Node &N;
+  CallInst &Call;
+  IRBuilder<> B;
+  Use &Operand;
+};
+
+} // namespace
 
 std::vector<unsigned> pinApproximations(const Dataflow &Flow,
                                         const ptx::MachineCode &Plain) {
   std::vector<unsigned> Uncertain;
   if (none_of(Flow.Nodes, isFoldable))
     return Uncertain;
+  ptx::Decoder Decode;
+  const Redundancy Redundant(*Flow.Nodes.front().I->getFunction(), Decode);
 
   // Instructions that ask the same of one value share their machine code.
   const auto KeyOf = [&](const Node &N) {
-    return std::pair(*foldedOperand(Flow, N),
-                     N.named("div") ? "rcp" : N.Op->Syntax.Name);
+    return std::pair(Redundant.numberOf(*Flow.Nodes[*foldedOperand(Flow, N)].I),
+                     takesReciprocal(N) ? "rcp" : N.Op->Syntax.Name);
   };
-  std::map<std::pair<unsigned, StringRef>, unsigned> Asked;
+  std::map<std::pair<size_t, StringRef>, unsigned> Asked;
   for (const Node &N : Flow.Nodes)
-    if (foldedOperand(Flow, N))
-      Asked[KeyOf(N)] += Plain.lookup(ptx::siteOf(*N.I)->Index).Approximations;
+    if (foldedOperand(Flow, N)) {
+      const ptx::Translation Code = Plain.lookup(ptx::siteOf(*N.I)->Index);
+      Asked[KeyOf(N)] +=
+          takesReciprocal(N) ? Code.Reciprocals : Code.Approximations;
+    }
 
   const std::vector<bool> May = possibleConstants(Flow),
                           Joined = Flow.dependents([&](unsigned Index) {
                             return Flow.Nodes[Index].isPhi();
                           });
-  const auto Copies = copiesOf(Flow, Plain);
-  ptx::Decoder Decode;
-  const Redundancy Redundant(*Flow.Nodes.front().I->getFunction(), Decode);
-  SmallVector<const Node *> Folded;
+  const auto Copies = leastCopiesOf(Flow, Plain);
+  std::vector<std::function<void()>> Rewrites;
   for (const Node &N : Flow.Nodes) {
     const auto From = foldedOperand(Flow, N);
     if (!From || Redundant.isDead(*N.I))
       continue;
+    const Node &Of = Flow.Nodes[*From];
     const unsigned Times = Asked[KeyOf(N)];
-    const bool Vanished =
-        !Plain.empty() && !Times && !Redundant.isRepeated(*N.I);
-    // Whether it folds may depend on how it unrolls.
-    const bool Fragile = !Plain.empty() && May[*From] && Joined[*From];
-    if (Fragile && Vanished && hasExactForm(N)) {
-      Folded.push_back(&N);
-      continue;
-    }
-    if (Vanished || May[*From])
+    // What ptxas does with these depends on how it unrolls, or on other uses.
+    const bool Folds = May[*From] && Joined[*From],
+               Combines = mayCombine(N, Of);
+    if (Plain.empty() || (!Folds && !Combines)) {
+      if (May[*From] || Combines || (!Plain.empty() && !Times))
+        forbidTwin(*N.I, "approximation that ptxas may work out");
+    } else if (Times) {
+      Rewrites.emplace_back([&N] { Rewriter(N).hideOperand(); });
+      if (Folds && Of.LoopDepth >= N.LoopDepth &&
+          Times < Copies.lookup_or(N.I->getParent(), 1U))
+        Uncertain.push_back(ptx::siteOf(*N.I)->Line);
+    } else if (Rewriter::canReplace(N) && !Folds &&
+               Flow.producerOfOperand(N, N.Op->Syntax.Operands.size() - 1) ==
+                   From) {
+      Rewrites.emplace_back([&N, &Of] { Rewriter(N).combineWith(Of); });
+    } else if (Rewriter::canReplace(N) && !Combines) {
+      Rewrites.emplace_back([&N] { Rewriter(N).makeExact(); });
+    } else {
       forbidTwin(*N.I, "approximation that ptxas may work out");
-    if (Fragile &&
-        (Vanished || (Flow.Nodes[*From].LoopDepth >= N.LoopDepth &&
-                      Times < Copies.lookup_or(N.I->getParent(), 1U))))
       Uncertain.push_back(ptx::siteOf(*N.I)->Line);
+    }
   }
-  for (const Node *N : Folded)
-    makeExact(*N);
+  // Last first, so that none has lost the instruction that it reads.
+  for (const auto &Rewrite : reverse(Rewrites))
+    Rewrite();
   return Uncertain;
 }
 

@@ -19,8 +19,8 @@ bool isFoldable(const Dataflow::Node &N);
 /// Whether ptxas may come to know that of one of F's instructions.
 bool mayFoldApproximation(const Dataflow &Flow);
 
-/// Makes exact what Plain shows to be folded, where PTX can say that, and
-/// forbids twins for all else that may be. Gives the PTX lines whose results
+/// Writes out what Plain shows ptxas to have done, where PTX can say that, and
+/// elsewhere forbids twins. Gives the PTX lines whose results
 /// may differ from the plain build's. Flow is out of date afterwards.
 std::vector<unsigned> pinApproximations(const Dataflow &Flow,
                                         const ptx::MachineCode &Plain);

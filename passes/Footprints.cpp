@@ -14,10 +14,10 @@ static ptx::Translation codeOf(const Node &N, const ptx::MachineCode &Plain) {
   return N.Op ? Plain.lookup(ptx::siteOf(*N.I)->Index) : ptx::Translation();
 }
 
-// ptxas may merge counters and addresses, but seldom accesses and
-// floating-point steps.
-DenseMap<const BasicBlock *, unsigned> copiesOf(const Dataflow &Flow,
-                                                const ptx::MachineCode &Plain) {
+/// How many copies of each block ptxas made, as in unrolling a loop. It may
+/// merge counters and addresses, but seldom accesses and floating-point steps.
+static DenseMap<const BasicBlock *, unsigned>
+copiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain) {
   DenseMap<const BasicBlock *, std::pair<bool, unsigned>> Surest;
   for (const Node &N : Flow.Nodes) {
     const ptx::Translation Code = codeOf(N, Plain);

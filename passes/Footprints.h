@@ -21,10 +21,6 @@ inline bool readsConstantBank(const Dataflow::Node &N) {
                                       N.Op->Memory == ptx::Space::Constant);
 }
 
-/// How many copies of each block in a loop ptxas made by unrolling.
-llvm::DenseMap<const llvm::BasicBlock *, unsigned>
-copiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain);
-
 /// One entry for each node. If Plain is empty, the opcodes' usual sizes.
 std::vector<Footprint> footprintsOf(const Dataflow &Flow,
                                     const ptx::MachineCode &Plain);

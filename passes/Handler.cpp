@@ -36,11 +36,7 @@ static constexpr char ConstantWords[] =
 Value *Handler::loadZero(IRBuilderBase &B) {
   // A load from global memory would hold up every twin.
   if (!Options.ConstantRoom)
-    return ptx::createAsm(
-        B,
-        "{ .reg .b32 %bytes; mov.u32 %bytes, %dynamic_smem_size; and.b32 $0, "
-        "%bytes, 0xff000000; }",
-        {B.getInt32Ty()}, {});
+    return ptx::createAsm(B, ZeroWithoutMemory, {B.getInt32Ty()}, {});
   addOnce(ptx::PrologueMetadata, ConstantWords);
   return ptx::createAsm(B, "ld.const.b32 $0, [" SDCOPT_WORDS_SYMBOL "+0];",
                         {B.getInt32Ty()}, {});

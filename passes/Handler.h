@@ -16,6 +16,11 @@ namespace sdc {
 /// Such a call would serialise `wgmma`, and switch `setmaxnreg` off.
 inline constexpr llvm::StringLiteral NoCallsAttribute = "sdc-no-calls";
 
+/// Gives a zero that ptxas cannot know, and that needs no variable.
+inline constexpr llvm::StringLiteral ZeroWithoutMemory =
+    "{ .reg .b32 %bytes; mov.u32 %bytes, %dynamic_smem_size; and.b32 $0, "
+    "%bytes, 0xff000000; }";
+
 struct HandlerOptions {
   std::string SourceName;
   /// What the module declares itself.

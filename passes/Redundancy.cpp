@@ -85,12 +85,12 @@ private:
 
 Redundancy::Redundancy(const Function &F, ptx::Decoder &Decode)
     : Live(findLive(F, Decode)) {
-  ValueNumbers Numbers;
+  ValueNumbers Numbering;
   std::unordered_map<size_t, const Instruction *> First;
   for (const BasicBlock *Block : ReversePostOrderTraversal(&F))
     for (const Instruction &I : *Block) {
       const ptx::Operation *Op = Decode(&I);
-      const size_t Number = Numbers.add(I, Op);
+      const size_t Number = Numbers[&I] = Numbering.add(I, Op);
       if (isDead(I) || passesOn(Op))
         continue;
       if (const auto [Earlier, IsNew] = First.try_emplace(Number, &I); !IsNew)

@@ -19,8 +19,11 @@ public:
   bool isRepeated(const llvm::Instruction &I) const {
     return Repeated.contains(&I);
   }
+  /// Equal for values that may be, in the same sense.
+  size_t numberOf(const llvm::Value &V) const { return Numbers.lookup(&V); }
 
 private:
+  llvm::DenseMap<const llvm::Value *, size_t> Numbers;
   llvm::DenseSet<const llvm::Instruction *> Live, Repeated;
 };
 

@@ -20,11 +20,15 @@ void Translation::add(StringRef Encoding) {
   Multiplies |= Is({0x20, 0x28, 0x56}); // FMUL, DMUL, UFMUL
   Adds |= Is({0x21, 0x29, 0x54});       // FADD, DADD, UFADD
   Fuses |= Is({0x23, 0x2b, 0x55});      // FFMA, DFMA, UFFMA
+  Arithmetic += Is({0x20, 0x21, 0x23, 0x28, 0x29, 0x2b});
   const bool IsReduction = Is({0x18e, 0x1a6});
   Reduces |= IsReduction;
-  Fetches += Is({0x119, 0x182});     // S2R, LDC
-  Approximations += Opcode == 0x108; // MUFU
-  if (Opcode == 0x118)               // NOP
+  Fetches += Is({0x119, 0x182}); // S2R, LDC
+  if (Opcode == 0x108) {         // MUFU
+    ++Approximations;
+    Reciprocals += (Encoding[9] >> 2 & 15) == 4;
+  }
+  if (Opcode == 0x118) // NOP
     return;
   // The uniform datapath, LDCU and S2UR; then control, stores and barriers.
   if (Within(0x80, 0xff) || Within(0x54, 0x56) || Is({0x1ac, 0x1c3}))

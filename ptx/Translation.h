@@ -17,8 +17,10 @@ struct Translation {
   unsigned PerLane = 0, PerWarp = 0, Others = 0;
   /// Those of the first kind that fetch a constant or a special register.
   unsigned Fetches = 0;
-  /// Those that ask the special-function unit.
-  unsigned Approximations = 0;
+  /// Those that add or multiply floating-point values.
+  unsigned Arithmetic = 0;
+  /// Those that ask the special-function unit, and of them for a reciprocal.
+  unsigned Approximations = 0, Reciprocals = 0;
 
   unsigned size() const { return PerLane + PerWarp + Others; }
   /// Counts the machine instruction that Encoding starts with.
