@@ -1,6 +1,6 @@
 #include "driver/Audit.h"
 
-#include "passes/Mark.h"
+#include "passes/interface/Mark.h"
 #include "ptx/Cubin.h"
 #include "runtime/Mailbox.h"
 #include "support/Files.h"

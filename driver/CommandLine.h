@@ -2,7 +2,7 @@
 #ifndef SDCOPT_DRIVER_COMMANDLINE_H
 #define SDCOPT_DRIVER_COMMANDLINE_H
 
-#include "passes/Options.h"
+#include "passes/interface/Options.h"
 
 #include <string>
 #include <vector>

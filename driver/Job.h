@@ -4,8 +4,8 @@
 #define SDCOPT_DRIVER_JOB_H
 
 #include "driver/Plan.h"
-#include "passes/Options.h"
-#include "passes/Report.h"
+#include "passes/interface/Options.h"
+#include "passes/interface/Report.h"
 
 #include <optional>
 

@@ -2,7 +2,7 @@
 #ifndef SDCOPT_DRIVER_REPORTFILES_H
 #define SDCOPT_DRIVER_REPORTFILES_H
 
-#include "passes/Report.h"
+#include "passes/interface/Report.h"
 
 namespace sdc::driver {
 

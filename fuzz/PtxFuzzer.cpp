@@ -2,8 +2,8 @@
 // hardens it, which is far slower.
 #include "driver/Audit.h"
 #include "fuzz/Fuzzer.h"
-#include "passes/FeatureTable.h"
 #include "passes/Harden.h"
+#include "passes/proneness/FeatureTable.h"
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
 

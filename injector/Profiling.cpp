@@ -2,7 +2,7 @@
 
 #include "injector/Fingerprint.h"
 #include "injector/Launcher.h"
-#include "passes/FeatureTable.h"
+#include "passes/proneness/FeatureTable.h"
 #include "runtime/Mailbox.h"
 
 #include "llvm/Demangle/Demangle.h"

@@ -2,7 +2,7 @@
 #ifndef SDCOPT_INJECTOR_PROFILING_H
 #define SDCOPT_INJECTOR_PROFILING_H
 
-#include "passes/Profile.h"
+#include "passes/interface/Profile.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

@@ -5,7 +5,7 @@
 #include "injector/Gpu.h"
 #include "measure/Coverage.h"
 #include "measure/Variant.h"
-#include "passes/Report.h"
+#include "passes/interface/Report.h"
 
 #include <functional>
 #include <map>

@@ -2,7 +2,7 @@
 
 #include "injector/Fingerprint.h"
 #include "injector/Results.h"
-#include "passes/FeatureTable.h"
+#include "passes/proneness/FeatureTable.h"
 #include "runtime/Mailbox.h"
 #include "support/Files.h"
 

@@ -2,7 +2,7 @@
 #ifndef SDCOPT_MEASURE_VARIANT_H
 #define SDCOPT_MEASURE_VARIANT_H
 
-#include "passes/Options.h"
+#include "passes/interface/Options.h"
 
 #include <vector>
 

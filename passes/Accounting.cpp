@@ -1,88 +1,52 @@
 #include "passes/Accounting.h"
 
-#include "llvm/Demangle/Demangle.h"
+#include "passes/Session.h"
 
-#include <cmath>
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 
 namespace sdc {
 
-FunctionReport blankReport(const ptx::Module &Source, const ptx::Function &F,
-                           const HardenOptions &Options,
-                           const BuildContext &Build) {
-  FunctionReport Report{F.Name.str(),
-                        demangle(F.Name),
-                        Build.SourceName,
-                        Source.Target.str(),
-                        nameOf(Options.Protect).str(),
-                        F.IsKernel};
-  for (const ptx::Statement &S : F.Body) {
-    if (S.Kind != ptx::Statement::Instruction)
-      continue;
-    ++Report.Instructions;
-    const auto I = cantFail(ptx::parseInstruction(S.Words, Source.File));
-    if (ptx::opcodeOf(I).Class == ptx::OpClass::Unknown)
-      Report.UnknownOpcodes.insert(I.Name.str());
+static void describe(const Function &F, const Session &S,
+                     FunctionReport &Report) {
+  const ptx::Function &Written = S.sourceOf(F);
+  Report.Name = F.getName();
+  Report.Demangled = demangle(F.getName());
+  Report.Source = S.Build.SourceName;
+  Report.Target = S.source().Target;
+  Report.Policy = nameOf(S.Options.Protect);
+  Report.IsKernel = Written.IsKernel;
+  Report.Instructions = Written.instructionCount();
+  for (const ptx::Statement &Line : Written.Body)
+    if (Line.Kind == ptx::Statement::Instruction)
+      if (const auto I =
+              cantFail(ptx::parseInstruction(Line.Words, S.source().File));
+          ptx::opcodeOf(I).Id == ptx::Opcode::Unknown)
+        Report.UnknownOpcodes.insert(I.Name.str());
+  if (F.hasFnAttribute(note::LeftOut))
+    Report.LeftOut = {{textOf(F, note::LeftOut).str(), Report.Instructions}};
+  Report.PlainRegisters = S.plain().registersOf(Written.Name);
+  Report.RegisterLimit = std::max(numberOf(F, ptx::RegistersAttribute),
+                                  numberOf(F, ptx::LocalRegistersAttribute));
+}
+
+Error account(Module &M, Session &S) {
+  std::vector<std::string> Shortfalls;
+  for (const Function &F : M) {
+    FunctionReport &Report = S.Reports[F.getName().str()];
+    describe(F, S, Report);
+    for (const auto &[Kind, Text] : warningsOf(F)) {
+      if (Kind == Warning::Rounding &&
+          F.hasFnAttribute(ptx::KeepsTextAttribute))
+        continue;
+      Report.Warnings.push_back(Text);
+      (Kind == Warning::Shortfall && S.Options.Strict ? Shortfalls : S.Warnings)
+          .push_back(Report.Source + ": " + Report.Demangled + ": " + Text);
+    }
   }
-  return Report;
-}
-
-/// Empty for one that is protected.
-static StringRef reasonFor(const Eligibility &Its, bool Selected) {
-  if (Selected)
-    return "";
-  return Its.Obstacle.empty() ? "not worth its cost" : Its.Obstacle;
-}
-
-void account(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
-             const Chosen &Selected, FunctionReport &Report) {
-  DenseMap<unsigned, StringRef> Reasons;
-  for (const auto [Index, N] : enumerate(Flow.Nodes))
-    if (N.Op)
-      Reasons[ptx::siteOf(*N.I)->Index] =
-          reasonFor(Eligible[Index], Selected[Index]);
-  unsigned Rest = Report.Instructions - Reasons.size();
-  for (const auto &[Reason, Count] : Report.LeftOut)
-    Rest -= Count;
-  if (Rest)
-    Report.LeftOut["branch or dead code"] = Rest;
-  for (const auto &[Index, Reason] : Reasons)
-    ++(Reason.empty() ? Report.Protected : Report.LeftOut[Reason.str()]);
-}
-
-void accountForSecondCall(FunctionReport &Report) {
-  Report.Protected = Report.Instructions;
-  Report.Predicted = {.Coverage = Caught, .SevereCoverage = Caught, .Time = 2};
-}
-
-std::vector<Decision> explain(const Dataflow &Flow,
-                              ArrayRef<Eligibility> Eligible,
-                              const Chosen &Selected, const Scores &Scored,
-                              ArrayRef<ptx::Origin> Origins, double Tolerance) {
-  const auto Rounded = [](double X) { return std::round(X * 1e4) / 1e4; };
-  std::map<unsigned, Decision> BySite;
-  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
-    if (!N.Op || !N.Op->Results)
-      continue;
-    const ptx::Site Where = *ptx::siteOf(*N.I);
-    const Score Its = Scored.lookup(Where.Index);
-    const ptx::SourceLine &From = Origins[Where.Index].Inner;
-    BySite[Where.Index] = {
-        Where.Index,
-        Where.Line,
-        N.Op->Syntax.mnemonic(),
-        From.File.str(),
-        From.Line,
-        Rounded(N.Executions),
-        Rounded(Its.Sdcs),
-        Its.Severity ? Rounded(Its.Severity->severeShare(Tolerance)) : 0,
-        Its.Severity ? Its.Severity->Branch : "",
-        Selected[Index],
-        reasonFor(Eligible[Index], Selected[Index]).str()};
-  }
-  const auto Decisions = make_second_range(BySite);
-  return {Decisions.begin(), Decisions.end()};
+  return Shortfalls.empty() ? Error::success() : fail(join(Shortfalls, "\n"));
 }
 
 } // namespace sdc

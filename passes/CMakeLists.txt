@@ -1,15 +1,12 @@
-# The passes that need nothing but IR. The opt plugin links these objects too.
-add_library(sdc_ir_passes OBJECT
-  Branches.cpp Calls.cpp Constants.cpp Dataflow.cpp Detours.cpp Draft.cpp Duplication.cpp Eligibility.cpp Features.cpp Flips.cpp Frequency.cpp
-  Graph.cpp Handler.cpp HandlerText.cpp Approximations.cpp Footprints.cpp Redundancy.cpp
-  Magnitudes.cpp Memory.cpp Opaque.cpp PureCalls.cpp Signature.cpp Survival.cpp)
-target_link_libraries(sdc_ir_passes PUBLIC sdc_options)
+file(GLOB_RECURSE Sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER Sources EXCLUDE REGEX "/Plugin\\.cpp$")
+sdc_library(sdc_passes SOURCES ${Sources} USES sdc_ptx sdc_predictor LLVMDemangle LLVMIRReader)
+set_target_properties(sdc_passes PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 
-sdc_library(sdc_passes
-  SOURCES Accounting.cpp Exchanges.cpp Misfits.cpp Trials.cpp Waiting.cpp FeatureTable.cpp Fusions.cpp Harden.cpp Mark.cpp Occupancy.cpp
-          Options.cpp PlainBuild.cpp Plan.cpp Profile.cpp Reductions.cpp Registers.cpp
-          Report.cpp Rounding.cpp Selection.cpp Strides.cpp Timing.cpp Work.cpp
-  USES sdc_ir_passes sdc_ptx sdc_predictor LLVMDemangle)
-
+# Our archives without what they use, since LLVM must be opt's own.
 add_library(SdcPasses MODULE Plugin.cpp)
-target_link_libraries(SdcPasses PRIVATE sdc_ir_passes sdc_operations)
+foreach(Archive sdc_passes sdc_predictor sdc_ptx sdc_cubin sdc_support)
+  target_link_libraries(SdcPasses PRIVATE $<TARGET_FILE:${Archive}>)
+  add_dependencies(SdcPasses ${Archive})
+endforeach()
+target_link_libraries(SdcPasses PRIVATE sdc_options ${XGBOOST_LIBRARY})

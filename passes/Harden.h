@@ -2,31 +2,14 @@
 #ifndef SDCOPT_PASSES_HARDEN_H
 #define SDCOPT_PASSES_HARDEN_H
 
-#include "passes/Options.h"
-#include "passes/Report.h"
+#include "passes/interface/Build.h"
+#include "passes/interface/Options.h"
+#include "passes/interface/Report.h"
 
 #include <string>
 #include <vector>
 
 namespace sdc {
-
-/// How the build will assemble the module. Rounding and register limits are
-/// read from a plain run of the same ptxas with the same flags.
-struct BuildContext {
-  /// The name of the PTX in error messages.
-  std::string PtxName;
-  /// The source file named in reports and by the error handler.
-  std::string SourceName;
-  std::string Ptxas;
-  /// Real architectures, such as "sm_90". Empty for the module's own .target.
-  std::vector<std::string> Architectures;
-  /// Every other flag that ptxas will get, except its input and -o.
-  std::vector<std::string> PtxasFlags;
-  /// The PTX ships too, so a later GPU may run it.
-  bool ShipsPtx = false;
-  /// The host runtime will be linked in.
-  bool HasRuntime = false;
-};
 
 struct Hardened {
   std::string Ptx;
@@ -46,13 +29,13 @@ llvm::Expected<Hardened> harden(llvm::StringRef Ptx,
                                 const HardenOptions &Options,
                                 const BuildContext &Build);
 
+/// Those of the pipeline. The last one completes the reports.
+std::vector<llvm::StringRef> passNames();
+
 /// A warning, if there are kernels and `--sdc-include` matches none of them.
 std::optional<std::string>
 warnOfUnmatchedInclude(const HardenOptions &Options,
                        llvm::ArrayRef<FunctionReport> Functions);
-
-/// Fails if the options contradict each other or their model cannot be used.
-llvm::Error validate(const HardenOptions &Options);
 
 } // namespace sdc
 

@@ -32,6 +32,13 @@ public:
   std::string toJson() const;
 
   const Leaf &leafOf(const FeatureRow &Row) const;
+  size_t numberOfLeaf(const FeatureRow &Row) const {
+    return static_cast<const Node *>(&leafOf(Row)) - Nodes.data();
+  }
+  /// Null if this tree has no such number.
+  const Leaf *leaf(size_t Number) const {
+    return Number < Nodes.size() ? &Nodes[Number] : nullptr;
+  }
   /// Nested conditions, for people.
   std::string describe() const;
 

@@ -7,12 +7,14 @@
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -166,8 +168,7 @@ static bool isTooWideToCoalesce(const llvm::Function &F) {
 }
 
 /// Adds the body of each function, by its name.
-static Error generateBodies(llvm::Module &M, bool Coalesce,
-                            StringMap<std::string> &Bodies) {
+static Error runBackEnd(llvm::Module &M, bool Coalesce, Bodies &Into) {
   if (M.empty())
     return Error::success();
 
@@ -182,7 +183,7 @@ static Error generateBodies(llvm::Module &M, bool Coalesce,
   hideUserNames(M);
   std::vector<std::string *> InOrder;
   for (llvm::Function &F : M) {
-    InOrder.push_back(&Bodies[F.getName()]);
+    InOrder.push_back(&Into[F.getName()]);
     F.setName("function");
   }
 
@@ -206,63 +207,42 @@ static Error generateBodies(llvm::Module &M, bool Coalesce,
   return Error::success();
 }
 
-Expected<Emitted> Emitted::create(const Module &Source, llvm::Module &Lifted) {
+Expected<Bodies> generateBodies(const llvm::Module &Lifted) {
   std::string Problems;
   if (raw_string_ostream Out(Problems); verifyModule(Lifted, &Out))
     return fail(Lifted.getName() + ": internal error: invalid IR: " + Problems);
 
-  llvm::Module Wide("", Lifted.getContext());
-  Wide.setTargetTriple(Lifted.getTargetTriple());
-  for (llvm::Function &F : make_early_inc_range(Lifted)) {
-    splitLongBlocks(F);
-    if (isTooWideToCoalesce(F))
-      Wide.getFunctionList().splice(Wide.end(), Lifted.getFunctionList(),
-                                    F.getIterator());
+  Bodies Generated;
+  for (const bool Coalesce : {true, false}) {
+    llvm::Module Part("", Lifted.getContext());
+    Part.setTargetTriple(Lifted.getTargetTriple());
+    for (const llvm::Function &F : Lifted) {
+      if (F.hasFnAttribute(KeepsTextAttribute) ||
+          isTooWideToCoalesce(F) == Coalesce)
+        continue;
+      if (F.empty() || any_of(instructions(F), [](const llvm::Instruction &I) {
+            const auto *Call = dyn_cast<CallInst>(&I);
+            return Call && !Call->isInlineAsm();
+          }))
+        return fail(
+            Lifted.getName() + ": " + F.getName() +
+            ": functions are declared and called in PTX's own text, not in IR");
+      auto *Copy = llvm::Function::Create(F.getFunctionType(), F.getLinkage(),
+                                          F.getName(), Part);
+      ValueToValueMapTy Values;
+      SmallVector<ReturnInst *> Returns;
+      CloneFunctionInto(Copy, &F, Values, CloneFunctionChangeType::ClonedModule,
+                        Returns);
+      splitLongBlocks(*Copy);
+    }
+    SDC_CHECK(runBackEnd(Part, Coalesce, Generated));
   }
-  Emitted Result;
-  Result.Source = &Source;
-  SDC_CHECK(generateBodies(Lifted, true, Result.Bodies));
-  SDC_CHECK(generateBodies(Wide, false, Result.Bodies));
-  for (const StringRef Text : moduleText(Lifted, PrologueMetadata))
-    Result.Prologue += "\n" + Text.str();
-  for (const StringRef Text : moduleText(Lifted, EpilogueMetadata))
-    Result.Epilogue += "\n" + Text.str();
-  return Result;
+  return Generated;
 }
 
-std::string Emitted::text(const RegisterLimits &Limits) const {
-  std::string Out;
-  const char *Copied = Source->Text.begin();
-  const auto CopyUpTo = [&](const char *End) {
-    Out.append(Copied, End);
-    Copied = End;
-  };
-  CopyUpTo(Source->PreambleEnd);
-  Out += Prologue;
-  for (const Function &F : Source->Functions) {
-    const RegisterLimit Limit = Limits.lookup(F.Name);
-    const StringRef Directive = Limit.IsLocal ? ".local_maxnreg" : ".maxnreg";
-    if (const Tokens Old = F.directive(Directive);
-        Limit.Count && !Old.empty()) {
-      CopyUpTo(Old.front().Text.begin());
-      Copied = Old.back().Text.end();
-    }
-    CopyUpTo(F.BodyText.begin());
-    if (Limit.Count)
-      Out += (Directive + " " + Twine(Limit.Count) + "\n").str();
-    if (const auto Body = Bodies.find(F.Name); Body != Bodies.end()) {
-      Out += Body->second;
-      Copied = F.BodyText.end();
-    }
-  }
-  CopyUpTo(Source->Text.rtrim('\0').end());
-  return Out + Epilogue;
-}
-
-Expected<std::string> emit(const Module &Source, llvm::Module &Lifted,
-                           const RegisterLimits &Limits) {
-  SDC_TRY(Result, Emitted::create(Source, Lifted));
-  return Result.text(Limits);
+Expected<std::string> emit(const Module &Source, const llvm::Module &Lifted) {
+  SDC_TRY(Generated, generateBodies(Lifted));
+  return stitch(Source, Lifted, Generated);
 }
 
 } // namespace sdc::ptx

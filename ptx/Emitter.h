@@ -9,34 +9,24 @@
 
 namespace sdc::ptx {
 
-struct RegisterLimit {
-  unsigned Count = 0;
-  /// It binds this function alone, and not those that it calls.
-  bool IsLocal = false;
-};
-using RegisterLimits = llvm::StringMap<RegisterLimit>;
-
-/// The PTX version that brought local limits.
+/// The PTX version that brought `.local_maxnreg`.
 inline constexpr unsigned LocalLimitsVersion = 88;
 
-/// Source's own text, with a new body for each function of a lifted module.
-class Emitted {
-public:
-  /// Uses up Lifted. Source must outlive the result.
-  static llvm::Expected<Emitted> create(const Module &Source,
-                                        llvm::Module &Lifted);
+/// The text of each function's body, by its name, but for those that keep
+/// theirs.
+using Bodies = llvm::StringMap<std::string>;
 
-  std::string text(const RegisterLimits &Limits) const;
+/// The slow part of emitting. It leaves Lifted as it is.
+llvm::Expected<Bodies> generateBodies(const llvm::Module &Lifted);
 
-private:
-  const Module *Source = nullptr;
-  std::string Prologue, Epilogue;
-  llvm::StringMap<std::string> Bodies;
-};
+/// Source's own text, with those bodies and with what Lifted's attributes and
+/// metadata add.
+std::string stitch(const Module &Source, const llvm::Module &Lifted,
+                   const Bodies &Generated);
 
-/// The same in one step.
-llvm::Expected<std::string> emit(const Module &Source, llvm::Module &Lifted,
-                                 const RegisterLimits &Limits = {});
+/// Both steps.
+llvm::Expected<std::string> emit(const Module &Source,
+                                 const llvm::Module &Lifted);
 
 } // namespace sdc::ptx
 

@@ -19,13 +19,14 @@ const Gpu &gpuOf(StringRef Architecture) {
   return gpuOf("sm_90");
 }
 
-unsigned mostWarpsUnder(StringRef Architecture, bool AsPtx) {
+const Gpu &roomiestGpuFor(StringRef Architecture, bool AsPtx) {
   const unsigned Own = generationOf(Architecture);
-  unsigned Most = gpuOf(Architecture).WarpsPerScheduler;
+  const Gpu *Best = &gpuOf(Architecture);
   for (const Gpu &Row : Gpus)
-    if (Row.Generation > Own && (AsPtx || Row.Generation / 10 == Own / 10))
-      Most = std::max(Most, Row.WarpsPerScheduler);
-  return Most;
+    if (Row.Generation > Own && (AsPtx || Row.Generation / 10 == Own / 10) &&
+        Row.WarpsPerScheduler > Best->WarpsPerScheduler)
+      Best = &Row;
+  return *Best;
 }
 
 } // namespace sdc::ptx

@@ -7,19 +7,47 @@
 
 namespace sdc::ptx {
 
+/// In cycles of one multiprocessor, for one warp.
+struct Rates {
+  /// For which each unit is busy. The data cache takes one cycle for each line
+  /// or bank conflict.
+  double IssueSlot, Fetch, Texture, Function, Double, Tensor;
+  /// That it waits: at its start, for a streamed word, for a trip to device
+  /// memory, for each line of a scattered access, for an atomic and at a
+  /// barrier.
+  double StartWait, WordWait, TripWait, LineWait, AtomicWait, BarrierWait;
+  /// Times combine as a norm of this order; at infinity only the longest
+  /// counts.
+  double Overlap;
+};
+
+/// The waits and the overlap were fitted to the benchmarks. No other GPU has
+/// been measured.
+inline constexpr Rates H100Rates{0.25, 2,  8,   2, 0.5, 2,  18,
+                                 6,    12, 1.2, 4, 2.6, 2.6};
+
 struct Gpu {
   /// 90 for sm_90.
   unsigned Generation;
   /// The most that one of a multiprocessor's schedulers holds.
   unsigned WarpsPerScheduler;
+  unsigned Schedulers = 4;
+  /// For each lane of a scheduler, handed to its warps in steps.
+  unsigned Registers = 512, RegisterStep = 8, RegistersPerThread = 255;
+  unsigned WarpsPerBlock = 32;
+  unsigned ConstantBankBytes = 65536;
+  Rates Speed = H100Rates;
 };
+
+/// Before it, machine code has another encoding, and the handler cannot sleep.
+inline constexpr unsigned OldestGeneration = 70;
 
 /// A GPU that is not in the table is taken to be like an H100.
 const Gpu &gpuOf(llvm::StringRef Architecture);
 
-/// The most warps for each scheduler on any GPU that may run code for
-/// Architecture: as machine code, or as PTX.
-unsigned mostWarpsUnder(llvm::StringRef Architecture, bool AsPtx);
+/// Of the GPUs that may run code for Architecture, as machine code or as PTX,
+/// one that holds the most warps.
+const Gpu &roomiestGpuFor(llvm::StringRef Architecture, bool AsPtx);
 
 } // namespace sdc::ptx
 

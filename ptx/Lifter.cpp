@@ -5,8 +5,8 @@
 //   @%p1 bra DONE;            br i1 %p1, label %DONE, label %next
 #include "ptx/Lifter.h"
 
+#include "ptx/InstructionBuilder.h"
 #include "ptx/Names.h"
-#include "ptx/Operation.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -253,7 +253,7 @@ private:
   }
 
   /// How many leading operands the instruction writes.
-  static size_t writtenOperands(const Instruction &I, const Opcode &Row) {
+  static size_t writtenOperands(const Instruction &I, const OpcodeInfo &Row) {
     if (Row.Class == OpClass::Unknown)
       return I.Operands.size();
     if (!Row.is(Defines) || I.Operands.empty() || I.Operands[0].back().is("]"))
@@ -262,7 +262,7 @@ private:
   }
 
   void liftOperation(const Instruction &I) {
-    const Opcode &Row = opcodeOf(I);
+    const OpcodeInfo &Row = opcodeOf(I);
     const size_t Written = writtenOperands(I, Row);
     SmallSetVector<AllocaInst *, 4> Outputs;
     for (const Tokens Operand : ArrayRef(I.Operands).take_front(Written))
@@ -270,46 +270,31 @@ private:
         if (AllocaInst *Slot = slotOf(Word))
           Outputs.insert(Slot);
 
-    SmallVector<Value *> Arguments;
-    bool Held = false;
-    const auto Render = [&](const Token &Word, bool IsOutput) -> std::string {
-      AllocaInst *Slot = slotOf(Word);
-      if (!Slot) {
-        const Entity *E = Resolved.lookup(Word);
-        Held |= E && E->Kind == Entity::Register;
-        return escapeAsm(spellingOf(Word));
-      }
-      if (IsOutput)
-        return "$" + utostr(find(Outputs, Slot) - Outputs.begin());
-      Arguments.push_back(load(Slot));
-      return "$" + utostr(Outputs.size() + Arguments.size() - 1);
+    using Word = InstructionBuilder::Word;
+    InstructionBuilder Lifted;
+    const auto Load = [&](AllocaInst *Slot) -> unsigned {
+      Lifted.Arguments.push_back(load(Slot));
+      return Lifted.Arguments.size() - 1;
     };
-    std::string Text;
-    if (I.Guard)
-      Text = (I.GuardNegated ? "@!" : "@") + Render(*I.Guard, false) + " ";
-    Text += escapeAsm(I.mnemonic());
-    for (const auto [Index, Operand] : enumerate(I.Operands)) {
-      Text += Index ? ", " : " ";
-      for (const Token &Word : Operand) {
-        if (Word.AfterSpace && &Word != Operand.data())
-          Text += ' ';
-        Text += Render(Word, Index < Written);
+    Lifted.read(I, [&](const Token &Part, size_t Position) -> Word {
+      AllocaInst *Slot = slotOf(Part);
+      if (!Slot) {
+        const Entity *E = Resolved.lookup(Part);
+        Lifted.Held |= E && E->Kind == Entity::Register;
+        return {Word::Text, escapeAsm(spellingOf(Part))};
       }
-    }
-    Text += ';';
-    if (Held)
-      Text += HeldSuffix;
-
-    // An unknown opcode may read or write any of its registers.
-    const bool Tied = I.Guard || Row.Class == OpClass::Unknown;
-    SmallVector<Type *> Types;
+      if (Position < Written)
+        return {Word::Result, "",
+                static_cast<unsigned>(find(Outputs, Slot) - Outputs.begin())};
+      return {Word::Argument, "", Load(Slot)};
+    });
     for (AllocaInst *Slot : Outputs) {
-      Types.push_back(Slot->getAllocatedType());
-      if (Tied)
-        Arguments.push_back(load(Slot));
+      Lifted.Results.push_back(Slot->getAllocatedType());
+      // An unknown opcode may read or write any of its registers.
+      if (I.Guard || Row.Class == OpClass::Unknown)
+        Lifted.Tied.push_back(Load(Slot));
     }
-    CallInst *Call =
-        createAsm(B, Text, Types, Arguments, Tied ? Outputs.size() : 0);
+    CallInst *Call = Lifted.create(B);
     setSite(*Call, Current);
     for (const auto [Result, Slot] : zip(unpackResults(B, Call), Outputs)) {
       Result->setName(Slot->getName() + ".");
@@ -379,6 +364,7 @@ Expected<std::unique_ptr<llvm::Module>> lift(const Module &Source,
                   "'.address_size 64' must follow '.target'");
   auto Result = std::make_unique<llvm::Module>(Source.File, Context);
   Result->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  appendModuleText(*Result, SourceMetadata, Source.Text);
   for (const StringRef Name : Source.DynamicShared)
     appendModuleText(*Result, DynamicSharedMetadata, Name);
   for (const Function &Parsed : Source.Functions) {

@@ -34,6 +34,20 @@ enum class OpClass : uint8_t {
   Unknown
 };
 
+/// Its result follows from its operands alone.
+bool onlyComputes(OpClass Class);
+/// It only computes, or reads a special register.
+bool isSelfContained(OpClass Class);
+
+enum class Opcode : uint8_t {
+  Unknown,
+#define SDC_OPCODE(Id, ...) Id,
+#define SDC_VARIANT(...)
+#include "ptx/Opcodes.def"
+};
+
+llvm::StringRef spellingOf(Opcode Id);
+
 enum OpcodeFlag : uint16_t {
   /// Writes the registers of its first operand, unless that is an address.
   Defines = 1 << 0,
@@ -49,19 +63,19 @@ enum OpcodeFlag : uint16_t {
   Asynchronous = 1 << 6,
 };
 
-struct Opcode {
-  /// A name, optionally with its first modifier. The longer match wins.
+/// A row of Opcodes.def.
+struct OpcodeInfo {
+  Opcode Id;
   llvm::StringRef Name;
   OpClass Class;
   uint16_t Flags;
-  /// Machine instructions that it typically becomes, on 32-bit types.
   float Size;
 
   bool is(OpcodeFlag Flag) const { return Flags & Flag; }
 };
 
 /// Gives a row of class Unknown for an opcode that is not in the table.
-const Opcode &opcodeOf(const Instruction &I);
+const OpcodeInfo &opcodeOf(const Instruction &I);
 
 enum class SpecialKind : uint8_t {
   NotSpecial,
@@ -73,7 +87,23 @@ enum class SpecialKind : uint8_t {
   Volatile
 };
 
-SpecialKind specialKindOf(llvm::StringRef Name);
+/// The special registers that some pass tells apart.
+enum class Special : uint8_t {
+  Unremarkable,
+  ThreadIndex,
+  Lane,
+  BlockIndex,
+  /// Where `grid.sync` counts.
+  GridWorkspace
+};
+
+struct SpecialInfo {
+  llvm::StringRef Name;
+  Special Id;
+  SpecialKind Kind;
+};
+
+const SpecialInfo &specialOf(llvm::StringRef Name);
 
 } // namespace sdc::ptx
 

@@ -34,7 +34,11 @@ const Tokens *Operation::address() const {
 }
 
 static void decodeModifiers(Operation &Op) {
+  if (Op.Class == OpClass::Compare && !Op.Syntax.Modifiers.empty())
+    Op.Tests = relationOf(Op.Syntax.Modifiers.front().Text);
   for (const Token &Modifier : Op.Syntax.Modifiers) {
+    if (const auto Id = modifierOf(Modifier.Text))
+      Op.ModifierBits |= uint64_t{1} << static_cast<int>(*Id);
     if (Op.Memory == Space::Generic)
       Op.Memory = StringSwitch<Space>(Modifier.Text.split("::").first)
                       .Case(".global", Space::Global)
@@ -66,34 +70,37 @@ static void decodeOperands(Operation &Op, unsigned Arguments) {
   for (const Tokens &Operand : I.Operands) {
     for (const Token &Word : Operand) {
       if (const auto Argument = Op.argumentOf(Word)) {
-        Role &Its = Op.Roles[*Argument];
-        Its = isAddress(Operand) ? Role::Address : Role::Value;
-        if (Op.Class == OpClass::Texture && Its == Role::Address)
-          Its = &Word == &Operand[1] ? Role::Handle : Role::Value;
-        if (Op.Class == OpClass::Exchange && I.has(".sync") &&
-            !Op.named("movmatrix") && &Operand == &I.Operands.back())
-          Its = Role::Handle;
+        Role &Played = Op.Roles[*Argument];
+        Played = isAddress(Operand) ? Role::Address : Role::Value;
+        if (Op.Class == OpClass::Texture && Played == Role::Address)
+          Played = &Word == &Operand[1] ? Role::Handle : Role::Value;
+        if (Op.Class == OpClass::Exchange && Op.has(Modifier::Sync) &&
+            !Op.is(Opcode::Movmatrix) && &Operand == &I.Operands.back())
+          Played = Role::Handle;
       } else if (Word.isIdentifier() && !placeholderOf(Word) && !Word.is("_") &&
                  !Word.is("WARP_SZ")) {
         // A call's first parenthesis holds its results, not its callee.
         if (Op.Symbol.empty() && !Operand.front().is("(")) {
           Op.Symbol = Word.Text.str();
-          Op.Special = specialKindOf(Word.Text);
+          const SpecialInfo &Row = specialOf(Word.Text);
+          Op.Special = Row.Kind;
+          Op.Register = Row.Id;
+          Op.Axis = (&Word)[1].is(".y") + 2 * (&Word)[1].is(".z");
         }
       }
     }
   }
 }
 
-static StringRef whyNotRepeatable(const Operation &Op, bool Held) {
-  const Instruction &I = Op.Syntax;
+static StringRef whyNotRepeatable(const Operation &Op) {
   if (Op.Class == OpClass::Unknown)
     return "unknown opcode";
-  if (I.has(".cc") || Op.named("addc") || Op.named("subc") || Op.named("madc"))
+  if (Op.has(Modifier::Cc) || Op.is(Opcode::Addc) || Op.is(Opcode::Subc) ||
+      Op.is(Opcode::Madc))
     return "carry chain";
   // ptxas 13.0 fuses these even under `.rn`, so their rounding cannot be
   // pinned.
-  if (I.has(".f32x2") && !Op.named("fma"))
+  if (Op.has(Modifier::F32x2) && !Op.is(Opcode::Fma))
     return "packed pair that ptxas may fuse";
   if (Op.Class == OpClass::Atomic)
     return "atomic";
@@ -101,13 +108,12 @@ static StringRef whyNotRepeatable(const Operation &Op, bool Held) {
     return "asynchronous";
   if (Op.Special == SpecialKind::Volatile || !Op.Row->is(Repeatable))
     return "side effect or varying result";
-  if (Op.Row->is(Collective) && !I.has(".sync"))
+  if (Op.Row->is(Collective) && !Op.has(Modifier::Sync))
     return "side effect or varying result";
-  for (const StringRef Order :
-       {".volatile", ".relaxed", ".acquire", ".mmio", ".cv", ".lu"})
-    if (I.has(Order))
-      return "synchronising load";
-  if (Held)
+  using enum Modifier;
+  if (Op.hasAny({Volatile, Relaxed, Acquire, Mmio, Cv, Lu}))
+    return "synchronising load";
+  if (Op.Held)
     return "register that stays in PTX";
   return "";
 }
@@ -122,13 +128,13 @@ static float usualSize(const Operation &Op) {
        (Op.Memory == Space::Constant && Op.Roles.empty())))
     return 0.5F;
   if (Op.isApproximate())
-    return std::min(Size, Op.Syntax.has(".ftz") ? 1.5F : 4.0F);
-  if (Op.Class < OpClass::SpecialRegister && Op.Bits == 64)
+    return std::min(Size, Op.has(Modifier::Ftz) ? 1.5F : 4.0F);
+  if (onlyComputes(Op.Class) && Op.Bits == 64)
     return Op.IsFloat || Op.Class == OpClass::Convert
                ? Size
                : Size * (Op.Class == OpClass::Multiply ? 3 : 1.5F);
   // A wide product usually merges with the addition that follows.
-  return Op.Syntax.has(".wide") ? 0.4F : Size;
+  return Op.has(Modifier::Wide) ? 0.4F : Size;
 }
 
 static std::unique_ptr<Operation> decode(const CallInst &Call) {
@@ -145,9 +151,10 @@ static std::unique_ptr<Operation> decode(const CallInst &Call) {
                                      : !Result->isVoidTy();
   decodeModifiers(*Op);
   decodeOperands(*Op, Call.arg_size());
-  if (Op->Special != SpecialKind::NotSpecial && Op->named("mov"))
+  if (Op->Special != SpecialKind::NotSpecial && Op->is(Opcode::Mov))
     Op->Class = OpClass::SpecialRegister;
-  Op->NotRepeatable = whyNotRepeatable(*Op, Text.ends_with(HeldSuffix));
+  Op->Held = Text.ends_with(HeldSuffix);
+  Op->NotRepeatable = whyNotRepeatable(*Op);
   Op->Size = usualSize(*Op);
   return Op;
 }
@@ -191,54 +198,10 @@ bool isMarker(const llvm::Instruction &I) {
   return Text.starts_with(".") || Text.ends_with(":");
 }
 
-static char constraintFor(const Type *T) {
-  switch (T->getIntegerBitWidth()) {
-  case 1:
-    return 'b';
-  case 16:
-    return 'h';
-  case 32:
-    return 'r';
-  default:
-    return 'l';
-  }
-}
-
-CallInst *createAsm(IRBuilderBase &B, const Twine &Text,
-                    ArrayRef<Type *> Results, ArrayRef<Value *> Arguments,
-                    unsigned Tied) {
-  SmallVector<std::string> Constraints;
-  SmallVector<Type *> Parameters;
-  for (const Type *Result : Results)
-    Constraints.push_back({'=', constraintFor(Result)});
-  const size_t FirstTied = Arguments.size() - Tied;
-  for (const auto [Index, Argument] : enumerate(Arguments)) {
-    Parameters.push_back(Argument->getType());
-    Constraints.push_back(Index >= FirstTied
-                              ? utostr(Index - FirstTied)
-                              : std::string{constraintFor(Parameters.back())});
-  }
-  Type *Returned = B.getVoidTy();
-  if (Results.size() == 1)
-    Returned = Results.front();
-  else if (!Results.empty())
-    Returned = StructType::get(B.getContext(), Results);
-  CallInst *Call = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Returned, Parameters, false), Text.str(),
-                     join(Constraints, ","), /*hasSideEffects=*/true),
-      Arguments);
-  Call->setConvergent();
-  return Call;
-}
-
-SmallVector<Value *> unpackResults(IRBuilderBase &B, CallInst *Call) {
-  SmallVector<Value *> Results;
-  if (const auto *Several = dyn_cast<StructType>(Call->getType()))
-    for (unsigned I = 0; I < Several->getNumElements(); ++I)
-      Results.push_back(B.CreateExtractValue(Call, I));
-  else if (!Call->getType()->isVoidTy())
-    Results.push_back(Call);
-  return Results;
+StringRef sourceNameOf(const llvm::Function &F) {
+  return F.hasFnAttribute(CopyOfAttribute)
+             ? F.getFnAttribute(CopyOfAttribute).getValueAsString()
+             : F.getName();
 }
 
 std::string escapeAsm(StringRef Text) {

@@ -1,8 +1,9 @@
 // How PTX looks in LLVM IR. Each instruction is one inline-assembly call whose
-// text names registers as $0, $1, ...; this file builds and decodes such calls.
+// text names registers as $0, $1, ...; this file decodes such calls.
 #ifndef SDCOPT_PTX_OPERATION_H
 #define SDCOPT_PTX_OPERATION_H
 
+#include "ptx/Modifiers.h"
 #include "ptx/Opcodes.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -24,6 +25,20 @@ inline constexpr llvm::StringLiteral HeadAttribute = "ptx-head",
                                      TailAttribute = "ptx-tail";
 /// A function attribute: its parameters' names, separated by spaces.
 inline constexpr llvm::StringLiteral ParametersAttribute = "ptx-parameters";
+/// A function attribute: it is emitted as it was written, whatever its IR.
+inline constexpr llvm::StringLiteral KeepsTextAttribute = "ptx-keeps-text";
+/// Function attributes: its `.maxnreg`, or its `.local_maxnreg`.
+inline constexpr llvm::StringLiteral RegistersAttribute = "ptx-registers",
+                                     LocalRegistersAttribute =
+                                         "ptx-local-registers";
+/// Function attributes of one that a pass has added: the function whose header
+/// it takes; and, if it keeps that one's text, names to replace there, in
+/// pairs.
+inline constexpr llvm::StringLiteral CopyOfAttribute = "ptx-copy-of",
+                                     RenamesAttribute = "ptx-renames";
+/// Named metadata: the PTX that was lifted; and its variables that are to go.
+inline constexpr llvm::StringLiteral SourceMetadata = "ptx.source",
+                                     DroppedMetadata = "ptx.dropped";
 /// Named metadata: the module's `.extern .shared` arrays.
 inline constexpr llvm::StringLiteral DynamicSharedMetadata = "ptx.dynamic";
 /// Named metadata: top-level PTX that passes add, before and after the module.
@@ -45,7 +60,7 @@ enum class Role : uint8_t {
 };
 
 struct Operation {
-  const Opcode *Row = nullptr;
+  const OpcodeInfo *Row = nullptr;
   OpClass Class = OpClass::Unknown;
   Instruction Syntax;
   Space Memory = Space::Generic;
@@ -58,15 +73,28 @@ struct Operation {
   /// The variable, function or special register that it names, if any.
   std::string Symbol;
   SpecialKind Special = SpecialKind::NotSpecial;
+  ptx::Special Register = Special::Unremarkable;
+  /// That register's component: 0 for `.x` or none, 1 for `.y`, 2 for `.z`.
+  unsigned Axis = 0;
+  Relation Tests = Relation::None;
+  /// It uses a register that stayed in PTX.
+  bool Held = false;
+  uint64_t ModifierBits = 0;
   /// Why running it twice is unsafe; empty if it is safe.
   llvm::StringRef NotRepeatable;
   /// How many machine instructions it usually becomes.
   float Size = 0;
   std::vector<Token> Storage;
 
-  bool named(llvm::StringRef Name) const { return Syntax.Name == Name; }
+  bool is(Opcode Id) const { return Row->Id == Id; }
+  bool has(Modifier Id) const {
+    return ModifierBits >> static_cast<int>(Id) & 1;
+  }
+  bool hasAny(std::initializer_list<Modifier> Ids) const {
+    return llvm::any_of(Ids, [&](Modifier Id) { return has(Id); });
+  }
   bool isApproximate() const {
-    return Syntax.has(".approx") || Syntax.has(".full");
+    return hasAny({Modifier::Approx, Modifier::Full});
   }
   /// The call's argument that Word, a `$n`, stands for.
   std::optional<unsigned> argumentOf(const Token &Word) const;
@@ -97,20 +125,12 @@ std::optional<Site> siteOf(const llvm::Instruction &I);
 /// A label, `.loc` or `.pragma`, which keeps its place and does nothing.
 bool isMarker(const llvm::Instruction &I);
 
-/// Appends PTX. Text numbers the results first, then the arguments. The last
-/// Tied arguments give the results their values beforehand.
-llvm::CallInst *createAsm(llvm::IRBuilderBase &B, const llvm::Twine &Text,
-                          llvm::ArrayRef<llvm::Type *> Results,
-                          llvm::ArrayRef<llvm::Value *> Arguments,
-                          unsigned Tied = 0);
-
-/// The call's results, extracted at B if it has several.
-llvm::SmallVector<llvm::Value *> unpackResults(llvm::IRBuilderBase &B,
-                                               llvm::CallInst *Call);
-
 /// Makes Text stand for itself in createAsm().
 std::string escapeAsm(llvm::StringRef Text);
 std::string unescapeAsm(llvm::StringRef Text);
+
+/// Of the function in the PTX that F is, or is a copy of.
+llvm::StringRef sourceNameOf(const llvm::Function &F);
 
 void appendModuleText(llvm::Module &M, llvm::StringRef Metadata,
                       llvm::StringRef Text);

@@ -189,6 +189,9 @@ private:
     noteMentions(Words);
     for (const Token *Name : declaredNames(Words)) {
       M.Symbols.insert(Name->Text);
+      M.Declarations[Name->Text] =
+          StringRef(Words.front().Text.begin(),
+                    Next[-1].Text.end() - Words.front().Text.begin());
       if (contains(Words, ".extern") && contains(Words, ".shared"))
         M.DynamicShared.push_back(Name->Text);
     }

@@ -63,6 +63,8 @@ struct Module {
   std::vector<Function> Functions;
   /// Every variable and function declared at the top level.
   llvm::StringSet<> Symbols;
+  /// The text that declares each of those variables.
+  llvm::StringMap<llvm::StringRef> Declarations;
   /// `.extern .shared` arrays, which all start at the same address.
   std::vector<llvm::StringRef> DynamicShared;
   /// Labels that debug sections refer to.

@@ -4,7 +4,7 @@
 
 #include "injector/Results.h"
 #include "measure/Coverage.h"
-#include "passes/Report.h"
+#include "passes/interface/Report.h"
 
 namespace sdc::report {
 

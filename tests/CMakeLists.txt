@@ -17,3 +17,6 @@ add_executable(patch-cubin tools/PatchCubin.cpp)
 target_link_libraries(patch-cubin PRIVATE sdc_injector sdc_patcher)
 set_target_properties(patch-cubin PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+
+add_library(SpareLoads MODULE ${PROJECT_SOURCE_DIR}/examples/SpareLoads.cpp)
+target_link_libraries(SpareLoads PRIVATE sdc_options)

@@ -4,8 +4,8 @@
 #include "injector/ptx/FaultPass.h"
 
 #include "injector/ptx/Declarations.h"
-#include "passes/Calls.h"
-#include "passes/Dataflow.h"
+#include "passes/analysis/Calls.h"
+#include "passes/analysis/Dataflow.h"
 #include "runtime/Mailbox.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -143,12 +143,12 @@ private:
              (Callee && !Reaches.at(Callee).Functions.contains(&F));
     }
     if (Op.Class == OpClass::Barrier)
-      return !Op.named("mbarrier") && !I.has(".cluster") &&
-             (I.has(".warp") || I.has(".red") ||
+      return !Op.is(ptx::Opcode::Mbarrier) && !Op.has(ptx::Modifier::Cluster) &&
+             (Op.has(ptx::Modifier::Warp) || Op.has(ptx::Modifier::Red) ||
               Op.Roles.size() == (I.Guard != nullptr));
     if (Op.Row->is(ptx::Asynchronous) || Op.Class == OpClass::Unknown ||
-        Op.named("alloca") || I.has(".shared::cluster") ||
-        I.has(".L2::cache_hint"))
+        Op.is(ptx::Opcode::Alloca) || Op.has(ptx::Modifier::SharedCluster) ||
+        Op.has(ptx::Modifier::L2CacheHint))
       return false;
     if (!Op.address())
       return true;
@@ -156,8 +156,8 @@ private:
            is_contained({"ld", "ldu", "st", "atom", "red", "tex", "tld4",
                          "ldmatrix", "stmatrix", "wmma"},
                         I.Name) &&
-           !I.has(".async") && !I.has(".bulk") &&
-           (!Op.named("wmma") || I.Operands.size() == 3);
+           !Op.has(ptx::Modifier::Async) && !Op.has(ptx::Modifier::Bulk) &&
+           (!Op.is(ptx::Opcode::Wmma) || I.Operands.size() == 3);
   }
 
   /// Makes the code use the program's own variables, not its module's copies.
@@ -207,7 +207,7 @@ private:
   }
 
   static bool isAligned(const ptx::Operation &Op) {
-    return Op.Class != OpClass::Barrier && Op.Syntax.has(".aligned");
+    return Op.Class != OpClass::Barrier && Op.has(ptx::Modifier::Aligned);
   }
 
   /// Sets %length to the span of a matrix with the stride in the last operand.
@@ -219,8 +219,9 @@ private:
       if (Shape.consume_front(".m") && !Shape.consumeInteger(10, M) &&
           Shape.consume_front("n") && !Shape.consumeInteger(10, N))
         Shape.drop_front().getAsInteger(10, K);
-    unsigned Lines = I.has(".b") ? K : M, Length = I.has(".a") ? K : N;
-    if (I.has(".col"))
+    unsigned Lines = Op.has(ptx::Modifier::B) ? K : M,
+             Length = Op.has(ptx::Modifier::A) ? K : N;
+    if (Op.has(ptx::Modifier::Col))
       std::swap(Lines, Length);
     return "mov.u32 %fi_a, " + P.use(I.Operands.back()) +
            "; mul.wide.u32 %length, %fi_a, " + utostr(Op.Bits) +
@@ -247,11 +248,12 @@ private:
           (Modifier.consume_front(".v") && !Modifier.getAsInteger(10, Factor)))
         Bytes *= Factor ? Factor : 2;
     }
-    if (Op.Syntax.Name.ends_with("matrix") || Op.named("wmma"))
+    if (Op.Syntax.Name.ends_with("matrix") || Op.is(ptx::Opcode::Wmma))
       Bytes = 16;
     std::string Text = P.loadAddress(*Address);
-    Text += Op.named("wmma") ? matrixSpan(P, Op)
-                             : "mov.u64 %length, " + utostr(Bytes) + "; ";
+    Text += Op.is(ptx::Opcode::Wmma)
+                ? matrixSpan(P, Op)
+                : "mov.u64 %length, " + utostr(Bytes) + "; ";
     // An atomic on the stack faults the device.
     return Text + testAccess(Op.Memory, Bytes,
                              Op.Class == OpClass::Atomic ? Extent() : Local,
@@ -262,7 +264,8 @@ private:
 
   void guardWait(CallInst &Call, const ptx::Operation &Op, Instruction &After) {
     const ptx::Instruction &I = Op.Syntax;
-    const bool OfBlock = Op.Class == OpClass::Barrier && !I.has(".warp");
+    const bool OfBlock =
+        Op.Class == OpClass::Barrier && !Op.has(ptx::Modifier::Warp);
 
     // Lanes can meet at two exchanges of one kind, or two barriers of the
     // block.
@@ -279,7 +282,7 @@ private:
                              stopIfBad(&Events::Hung, numberOf(Call)));
     P.insertBefore(After, P.open() + leaveWait());
     // `bar` promises that the warp is together, which a fault can make untrue.
-    if (OfBlock && Op.named("bar"))
+    if (OfBlock && Op.is(ptx::Opcode::Bar))
       replaceText(Call, I.Name, "barrier");
   }
 
@@ -329,7 +332,7 @@ private:
 
   void plantCall(CallInst &Call, const ptx::Operation &Op, Instruction &After) {
     Patch P(Call, Op, 0);
-    if (!isIntercepted(Op.Symbol) && !Op.named("trap")) {
+    if (!isIntercepted(Op.Symbol) && !Op.is(ptx::Opcode::Trap)) {
       P.insertBefore(Call, "{ " + saveCounts());
       return P.insertBefore(After, "{ " + loadCounts());
     }
@@ -347,17 +350,17 @@ private:
     while (isa<ExtractValueInst>(After))
       After = After->getNextNode();
     Result.HasAtomics |= Op.Class == OpClass::Atomic;
-    if (Op.Class == OpClass::Call || Op.named("trap"))
+    if (Op.Class == OpClass::Call || Op.is(ptx::Opcode::Trap))
       return plantCall(Call, Op, *After);
     Patch P(Call, Op, 0);
-    if (Op.named("exit"))
+    if (Op.is(ptx::Opcode::Exit))
       return P.insertBefore(Call, "{ " + reportCounts());
     const std::string Opening = P.open();
     if (const std::string Test = accessTest(P, Op); !Test.empty())
       P.insertBefore(Call, Opening + Test +
                                stopIfBad(&Events::Crashed, numberOf(Call)));
     if ((Op.Row->is(ptx::Collective) && !isAligned(Op)) ||
-        (Op.Class == OpClass::Barrier && !Op.Syntax.has(".arrive")))
+        (Op.Class == OpClass::Barrier && !Op.has(ptx::Modifier::Arrive)))
       guardWait(Call, Op, *After);
     if (Op.Results && isSampled(Options.Asked.Seed, ptx::siteOf(Call)->Line,
                                 Options.Asked.Share))
@@ -408,6 +411,7 @@ void plantFaults(const ptx::Module &Source, Module &Lifted,
        Twine(sizeof(PtxTable) + 8 * Result.Variables.size()) + "];")
           .str());
   auto Reaches = analyseCalls(Lifted);
+  noteEffects(Lifted, Reaches);
   const ptx::SourceLines Lines(Source);
   DenseMap<const Function *, std::string> Obstacles;
   for (const auto [F, Parsed] : zip(Lifted, Source.Functions))

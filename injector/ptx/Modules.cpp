@@ -2,9 +2,10 @@
 
 #include "injector/ptx/FaultPass.h"
 #include "injector/ptx/ProfilePass.h"
-#include "passes/Rounding.h"
+#include "passes/baseline/Rounding.h"
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
+#include "ptx/Operation.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Toolkit.h"
@@ -32,11 +33,9 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
     plantSamplers(Source, *Lifted);
   plantFaults(Source, *Lifted, {Plain.ConstantBytes, Plan.Asked}, Result);
   // With no more than this, a block of any size can launch.
-  constexpr unsigned Registers = 64;
-  ptx::RegisterLimits Limits;
   for (const auto &[Kernel, Obstacle] : Result.Kernels)
-    Limits[Kernel] = {Registers};
-  SDC_TRY(Text, ptx::emit(Source, *Lifted, Limits));
+    Lifted->getFunction(Kernel)->addFnAttr(ptx::RegistersAttribute, "64");
+  SDC_TRY(Text, ptx::emit(Source, *Lifted));
   const std::string Path = Result.CubinPath + ".ptx";
   SDC_CHECK(writeFile(Path, Text));
   SDC_TRY(Ran, capture({{How.Ptxas, "-arch=" + How.Architecture, Path, "-o",

@@ -1,7 +1,7 @@
 #include "injector/ptx/ProfilePass.h"
 
 #include "injector/Control.h"
-#include "ptx/Operation.h"
+#include "ptx/InstructionBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"

@@ -4,7 +4,7 @@
 #define SDCOPT_INJECTOR_PTX_SNIPPETS_H
 
 #include "injector/Control.h"
-#include "ptx/Operation.h"
+#include "ptx/InstructionBuilder.h"
 
 namespace sdc::planting {
 

@@ -1,4 +1,4 @@
-#include "passes/Graph.h"
+#include "passes/proneness/Reachability.h"
 
 #include <cmath>
 #include <gmock/gmock.h>
@@ -9,31 +9,31 @@ using testing::ElementsAre;
 namespace {
 
 /// A diamond from 0 to 3, an edge back from 3 to 1, and 4 on its own.
-Graph diamond() {
-  Graph G(5);
+Reachability diamond() {
+  Reachability G(5);
   for (const auto &[From, To] :
        {std::pair{0, 1}, {0, 2}, {1, 3}, {2, 3}, {3, 1}})
     G.addEdge(From, To);
   return G;
 }
 
-TEST(Graph, DistancesTakeTheLightestPath) {
+TEST(Reachability, DistancesTakeTheLightestPath) {
   EXPECT_THAT(
       diamond().distances([](unsigned N) { return N == 3; },
                           [](unsigned N) { return N == 1 ? 9.F : 1.F; }),
       ElementsAre(2, 1, 1, 0, INFINITY));
 }
 
-TEST(Graph, SmallCountsAreExact) {
+TEST(Reachability, SmallCountsAreExact) {
   EXPECT_THAT(diamond().reachCounts([](unsigned) { return true; }),
               ElementsAre(4, 2, 3, 2, 1));
   EXPECT_THAT(diamond().reachCounts([](unsigned N) { return N == 2; }),
               ElementsAre(1, 0, 1, 0, 0));
 }
 
-TEST(Graph, LargeCountsAreClose) {
+TEST(Reachability, LargeCountsAreClose) {
   constexpr unsigned Length = 100000;
-  Graph Chain(Length);
+  Reachability Chain(Length);
   for (unsigned N = 1; N < Length; ++N)
     Chain.addEdge(N, N - 1);
   const auto Counts = Chain.reachCounts([](unsigned) { return true; });

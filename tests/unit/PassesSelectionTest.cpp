@@ -1,4 +1,4 @@
-#include "passes/Selection.h"
+#include "passes/selection/Selection.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -57,7 +57,7 @@ TEST(Selection, IsTheLargestBestSetOfAll) {
     for (unsigned Set = 1; Set < 1U << Count; ++Set)
       if (worthOf(Candidates, Set, Price) >= worthOf(Candidates, Best, Price))
         Best = Set;
-    Chosen Wanted;
+    Subset Wanted;
     for (unsigned N = 0; N < Count; ++N)
       Wanted.push_back(Best >> N & 1);
     ASSERT_EQ(selectAtPrice(Candidates, Price), Wanted) << "round " << Round;
@@ -67,9 +67,9 @@ TEST(Selection, IsTheLargestBestSetOfAll) {
 TEST(Selection, NeverGrowsWithThePrice) {
   std::mt19937 Random(2); // NOLINT(bugprone-random-generator-seed)
   const auto Candidates = randomCandidates(Random, 500);
-  Chosen Cheaper = selectAtPrice(Candidates, 0);
+  Subset Cheaper = selectAtPrice(Candidates, 0);
   for (unsigned Quarters = 1; Quarters < 16; ++Quarters) {
-    const Chosen Dearer = selectAtPrice(Candidates, Quarters / 4.0);
+    const Subset Dearer = selectAtPrice(Candidates, Quarters / 4.0);
     for (const auto [Before, After] : llvm::zip(Cheaper, Dearer))
       ASSERT_TRUE(Before || !After);
     Cheaper = Dearer;
@@ -86,11 +86,11 @@ std::vector<Candidate> chainOf(unsigned Count) {
 
 TEST(Selection, TakesOneStretchOfALikeChain) {
   const auto Chain = chainOf(100);
-  const Chosen Half = selectForCoverage(Chain, 0.5);
+  const Subset Half = selectForCoverage(Chain, 0.5);
   EXPECT_EQ(coverageOf(Chain, Half), 0.5);
   EXPECT_EQ(costOf(Chain, Half), 51);
-  const Chosen Cheap = selectForCost(
-      Chain, [&](const Chosen &Set) { return costOf(Chain, Set) <= 21; });
+  const Subset Cheap = selectForCost(
+      Chain, [&](const Subset &Set) { return costOf(Chain, Set) <= 21; });
   EXPECT_EQ(coverageOf(Chain, Cheap), 0.2);
 }
 
@@ -98,9 +98,9 @@ TEST(Selection, StopsWhereTheLossIsLeast) {
   // The loss is 0.004 for each of 100, and 2 * missed^2: least at 90.
   const std::vector<Candidate> Alike(
       100, {.Eligible = true, .Benefit = 1, .Cost = 1});
-  const Chosen Set = selectForLoss(
+  const Subset Set = selectForLoss(
       Alike, [](double Covered) { return 0.1 / (1.0001 - Covered); },
-      [&](const Chosen &Some) {
+      [&](const Subset &Some) {
         return 0.004 * costOf(Alike, Some) +
                2 * std::pow(1 - coverageOf(Alike, Some), 2);
       });
@@ -111,9 +111,9 @@ TEST(Selection, TakesAllUsersOfOneThatNeedsThem) {
   std::vector<Candidate> Pair{
       {.Eligible = true, .Benefit = 9, .Cost = 1, .Users = {1}},
       {.Eligible = true, .Benefit = 0, .Cost = 2}};
-  EXPECT_EQ(selectForCoverage(Pair, 0.9), Chosen({true, false}));
+  EXPECT_EQ(selectForCoverage(Pair, 0.9), Subset({true, false}));
   Pair[0].NeedsUsers = true;
-  EXPECT_EQ(selectForCoverage(Pair, 0.9), Chosen({true, true}));
+  EXPECT_EQ(selectForCoverage(Pair, 0.9), Subset({true, true}));
 }
 
 TEST(Selection, MeetsItsTargetAndKeepsTies) {
@@ -121,15 +121,15 @@ TEST(Selection, MeetsItsTargetAndKeepsTies) {
   for (unsigned Round = 0; Round < 200; ++Round) {
     const auto Candidates = randomCandidates(Random, 40);
     const double Share = Random() % 100 / 100.0, Budget = Random() % 150;
-    const Chosen Covering = selectForCoverage(Candidates, Share),
-                 Affordable = selectForCost(Candidates, [&](const Chosen &Set) {
+    const Subset Covering = selectForCoverage(Candidates, Share),
+                 Affordable = selectForCost(Candidates, [&](const Subset &Set) {
                    return costOf(Candidates, Set) <= Budget;
                  });
     ASSERT_GE(
         coverageOf(Candidates, Covering),
         std::min(Share, coverageOf(Candidates, selectAtPrice(Candidates, 0))));
     ASSERT_LE(costOf(Candidates, Affordable), Budget);
-    for (const Chosen &Set : {Covering, Affordable})
+    for (const Subset &Set : {Covering, Affordable})
       for (const auto [N, C] : llvm::enumerate(Candidates)) {
         ASSERT_TRUE(C.Eligible || !Set[N]);
         ASSERT_EQ(Set[N], Set[C.TiedTo.value_or(N)]);

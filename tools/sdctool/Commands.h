@@ -24,6 +24,7 @@ CLI::Validator oneOf(llvm::ArrayRef<llvm::StringRef> Names);
 
 Subcommand addHarden(CLI::App &App);
 Subcommand addLift(CLI::App &App);
+Subcommand addEmit(CLI::App &App);
 Subcommand addFeatures(CLI::App &App);
 Subcommand addAudit(CLI::App &App);
 Subcommand addInject(CLI::App &App);

@@ -1,11 +1,13 @@
-// harden, lift and features: one PTX file in, one file out.
+// harden, lift, emit and features: one file in, one file out.
 #include "driver/ReportFiles.h"
 #include "driver/Supervisor.h"
-#include "passes/FeatureTable.h"
 #include "passes/Harden.h"
+#include "passes/interface/IrText.h"
+#include "passes/proneness/FeatureTable.h"
 #include "support/Files.h"
-#include "support/Toolkit.h"
 #include "tools/sdctool/Commands.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -39,6 +41,14 @@ Subcommand addLift(CLI::App &App) {
                        liftToText);
 }
 
+Subcommand addEmit(CLI::App &App) {
+  const Subcommand Emit =
+      addConversion(App, "emit", "Turn that IR back into PTX", emitFromText);
+  Emit.Arguments->get_option("input")->description(
+      "What `sdctool lift` or `opt` wrote");
+  return Emit;
+}
+
 Subcommand addFeatures(CLI::App &App) {
   auto Profile = std::make_shared<std::string>();
   const Subcommand Features = addConversion(
@@ -60,10 +70,6 @@ Subcommand addHarden(CLI::App &App) {
       App, "harden", "Harden a PTX module",
       [=](StringRef Ptx, const std::string &File) -> Expected<std::string> {
         Build->PtxName = Build->SourceName = File;
-        if (Build->Ptxas.empty()) {
-          SDC_TRY(Found, findCudaTool("ptxas"));
-          Build->Ptxas = Found;
-        }
         SDC_CHECK(
             refuseOverwrite({Options->ReportPath},
                             {File, Options->ModelPath, Options->ProfilePath}));
@@ -107,6 +113,15 @@ Subcommand addHarden(CLI::App &App) {
       .add_option("--ptxas-flag", Build->PtxasFlags,
                   "A flag that ptxas will get, as in --ptxas-flag=-O2")
       ->allow_extra_args(false);
+  Command
+      .add_option("--print-after", Options->PrintAfter,
+                  "Print the IR after this pass, on standard error")
+      ->allow_extra_args(false)
+      ->check([](const std::string &Name) {
+        return is_contained(passNames(), Name)
+                   ? ""
+                   : "the passes are " + join(passNames(), ", ");
+      });
   // An empty group hides it from --help.
   Command.add_flag("--naive-copies", Options->NaiveCopies)->group("");
   return Harden;

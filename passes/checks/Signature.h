@@ -1,0 +1,44 @@
+// One register for each thread, into which every difference between a value and
+// its twin is folded. Testing it once, on the way out, is cheaper than a branch
+// at each check.
+#ifndef SDCOPT_PASSES_CHECKS_SIGNATURE_H
+#define SDCOPT_PASSES_CHECKS_SIGNATURE_H
+
+#include "passes/checks/Handler.h"
+
+namespace sdc {
+
+class Signature {
+public:
+  Signature(llvm::Function &F, Handler &Runtime, llvm::StringRef KernelName);
+
+  /// IsDouble lets two NaNs pass as equal.
+  void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
+               bool IsDouble);
+  /// Checks, on the edge to one of Branch's successors, that the predicate Twin
+  /// is Wanted.
+  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
+                                   llvm::Value *Twin, bool Wanted);
+
+  struct Test {
+    llvm::Instruction *Before;
+    /// The source line to report; 0 for none.
+    unsigned Line = 0;
+  };
+  /// Adds these tests, and one before each return. Nothing may follow.
+  void finish(llvm::ArrayRef<Test> Tests);
+
+private:
+  llvm::Instruction *fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
+                          llvm::ArrayRef<llvm::Value *> Operands);
+  void addTest(const Test &Where);
+
+  llvm::Function &F;
+  Handler &Runtime;
+  std::string NameVariable;
+  llvm::AllocaInst *Slot;
+};
+
+} // namespace sdc
+
+#endif

@@ -1,0 +1,132 @@
+#include "passes/schemes/twin/Constants.h"
+
+using namespace llvm;
+using sdc::ptx::Modifier;
+using sdc::ptx::OpClass;
+using sdc::ptx::Opcode;
+
+namespace sdc {
+
+/// Zero needs no register.
+bool ConstantGuard::isConstant(const Dataflow::Node &N,
+                               unsigned Operand) const {
+  const ptx::Tokens Words = N.Op->Syntax.Operands[Operand];
+  if (!N.Op->argumentOf(Words.front()))
+    return ptx::literalValue(Words).value_or(0) != 0;
+  const auto From = Flow.producerOfOperand(N, Operand);
+  return From && Flow.Nodes[*From].IsConstant;
+}
+
+std::optional<uint64_t> ConstantGuard::doubleBits(const Dataflow::Node &N,
+                                                  unsigned Operand) const {
+  ptx::Tokens Words = N.Op->Syntax.Operands[Operand];
+  if (const auto From = Flow.producerOfOperand(N, Operand);
+      From && Flow.Nodes[*From].IsConstant && Flow.Nodes[*From].is(Opcode::Mov))
+    Words = Flow.Nodes[*From].Op->Syntax.Operands.back();
+  StringRef Digits = Words.front().Text;
+  uint64_t Bits = 0;
+  if (Words.size() != 1 || !Digits.consume_front_insensitive("0d") ||
+      Digits.getAsInteger(16, Bits))
+    return std::nullopt;
+  return Bits;
+}
+
+std::optional<unsigned>
+ConstantGuard::sharedOperand(const Dataflow::Node &N) const {
+  const ptx::Operation &Op = *N.Op;
+  // An approximate quotient would change: ptxas takes a literal's reciprocal
+  // exactly.
+  if (Op.is(Opcode::Div) && Op.IsFloat && !Op.isApproximate() &&
+      isConstant(N, 2))
+    return 2;
+  if ((!N.is(OpClass::MultiplyAdd) && !N.is(OpClass::Select)) ||
+      Op.has(Modifier::Wide) ||
+      !(N.I->getType()->isIntegerTy(32) || (Op.IsFloat && Op.Bits == 64)))
+    return std::nullopt;
+  SmallVector<unsigned> Found;
+  const unsigned End = Op.Syntax.Operands.size() - Op.is(Opcode::Selp);
+  for (unsigned Operand = 1; Operand < End; ++Operand)
+    if (isConstant(N, Operand))
+      Found.push_back(Operand);
+  return Found.size() > 1 ? std::optional(Found.back()) : std::nullopt;
+}
+
+void ConstantGuard::remake(IRBuilderBase &B, const Dataflow::Node &N,
+                           ptx::InstructionBuilder &Into, unsigned Operand,
+                           function_ref<Value *(Value *)> Make) {
+  const ptx::Operation &Op = *N.Op;
+  const ptx::Tokens Words = Op.Syntax.Operands[Operand];
+  if (const auto Argument = Op.argumentOf(Words.front())) {
+    Into.Arguments[*Argument] = Make(N.I->getOperand(*Argument));
+    return;
+  }
+  const unsigned Bits = std::max(Op.Bits, 16U);
+  Into.setOperand(
+      Operand,
+      {Make(ptx::createAsm(B,
+                           (Op.IsFloat ? "mov.f" : "mov.b") + Twine(Bits) +
+                               " $0, " + ptx::spell(Words) + ";",
+                           {B.getIntNTy(Bits)}, {}))});
+}
+
+void ConstantGuard::separate(IRBuilderBase &B, const Dataflow::Node &N,
+                             ptx::InstructionBuilder &Twin, bool AlsoDoubles) {
+  const auto Shared = sharedOperand(N);
+  const bool OnDoubles = AlsoDoubles && N.Op->IsFloat && N.Op->Bits == 64 &&
+                         (N.is(OpClass::Add) || N.is(OpClass::Multiply) ||
+                          N.is(OpClass::MultiplyAdd));
+  const auto Remake = [&](unsigned Operand) {
+    const auto Bits = OnDoubles ? doubleBits(N, Operand) : std::nullopt;
+    remake(B, N, Twin, Operand, [&](Value *Plain) {
+      return Bits ? Hidden.secondDouble(B, Plain, *Bits)
+                  : Hidden.alignedCopy(B, Plain);
+    });
+  };
+  // Of its literals, only the last is replaced.
+  std::optional<unsigned> Literal;
+  for (const auto [Operand, Words] :
+       drop_begin(enumerate(N.Op->Syntax.Operands))) {
+    if (Operand != Shared &&
+        (!OnDoubles || !Lo_32(doubleBits(N, Operand).value_or(0))))
+      continue;
+    if (N.Op->argumentOf(Words.front()))
+      Remake(Operand);
+    else
+      Literal = Operand;
+  }
+  if (Literal)
+    Remake(*Literal);
+}
+
+void ConstantGuard::checkStored(const Dataflow::Node &N, Signature &Checks) {
+  const ptx::Operation &Op = *N.Op;
+  // In shared memory, adding a visible 1 has a faster instruction of its own.
+  const bool Writes = Op.is(Opcode::St)
+                          ? Op.Memory != ptx::Space::Param
+                          : (Op.is(Opcode::Atom) || Op.is(Opcode::Red)) &&
+                                Op.Memory == ptx::Space::Global;
+  const unsigned Last = Op.Syntax.Operands.size() - 1;
+  if (!Writes || Op.Bits > 64 || Op.has(Modifier::L2CacheHint) ||
+      !isConstant(N, Last) || Flow.constantOperand(N, Last).value_or(0) == 0)
+    return;
+  IRBuilder<> B(N.I);
+  remake(B, N, Stores.emplace_back(&N.call(), N.copy()).second, Last,
+         [&](Value *Plain) {
+           Value *Made = Hidden.madeAtRunTime(B, Plain);
+           Checks.compare(B, Made, Plain, false);
+           return Made;
+         });
+}
+
+void ConstantGuard::finish() {
+  // One may use the result of another, so all are made before any is replaced.
+  SmallVector<CallInst *> Made;
+  for (const auto &[Old, Store] : Stores) {
+    IRBuilder<> B(Old);
+    Made.push_back(Store.create(B));
+  }
+  for (const auto [Old, New] : zip(make_first_range(Stores), Made))
+    ptx::replaceInstruction(*Old, *New);
+}
+
+} // namespace sdc
