@@ -202,18 +202,27 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
   ptx::Decoder Decode;
   const Redundancy Redundant(*Flow.Nodes.front().I->getFunction(), Decode);
 
-  // Instructions that ask the same of one value share their machine code.
-  const auto KeyOf = [&](const Node &N) {
-    return std::pair(Redundant.numberOf(*Flow.Nodes[*foldedOperand(Flow, N)].I),
-                     takesReciprocal(N) ? Opcode::Rcp : N.Op->Row->Id);
+  // Instructions that ask the same of one value share their machine code, and
+  // so may those that ask it of equal values.
+  const auto KeyOf = [&](const Node &N, bool ByValue) {
+    const unsigned From = *foldedOperand(Flow, N);
+    return std::tuple(ByValue,
+                      ByValue ? Redundant.numberOf(*Flow.Nodes[From].I) : From,
+                      takesReciprocal(N) ? Opcode::Rcp : N.Op->Row->Id);
   };
-  std::map<std::pair<size_t, Opcode>, unsigned> Asked;
+  struct Count {
+    /// Machine instructions for what was asked, and for any approximation.
+    unsigned Own = 0, Any = 0;
+  };
+  std::map<std::tuple<bool, size_t, Opcode>, Count> Asked;
   for (const Node &N : Flow.Nodes)
-    if (foldedOperand(Flow, N)) {
-      const ptx::Translation Code = Plain.lookup(ptx::siteOf(*N.I)->Index);
-      Asked[KeyOf(N)] +=
-          takesReciprocal(N) ? Code.Reciprocals : Code.Approximations;
-    }
+    for (const bool ByValue : {false, true})
+      if (foldedOperand(Flow, N)) {
+        const ptx::Translation Code = Plain.lookup(ptx::siteOf(*N.I)->Index);
+        Count &Seen = Asked[KeyOf(N, ByValue)];
+        Seen.Own += takesReciprocal(N) ? Code.Reciprocals : Code.Approximations;
+        Seen.Any += Code.Approximations;
+      }
 
   const std::vector<bool> May = possibleConstants(Flow),
                           Joined = Flow.dependents([&](unsigned Index) {
@@ -226,7 +235,7 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
     if (!From || Redundant.isDead(*N.I))
       continue;
     const Node &Of = Flow.Nodes[*From];
-    const unsigned Times = Asked[KeyOf(N)];
+    const unsigned Times = Asked[KeyOf(N, !Asked[KeyOf(N, false)].Any)].Own;
     // What ptxas does with these depends on how it unrolls, or on other uses.
     const bool Folds = May[*From] && Joined[*From],
                Combines = mayCombine(N, Of);
