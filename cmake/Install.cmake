@@ -13,13 +13,14 @@ add_library(sdc_headers INTERFACE)
 set_target_properties(sdc_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS ${Programs} sdc_headers EXPORT sdcopt RUNTIME_DEPENDENCY_SET Libraries
   RUNTIME DESTINATION bin INCLUDES DESTINATION include)
-# sdctool looks for it in ../lib, whatever the distribution's habit.
-install(TARGETS sdc_agent LIBRARY DESTINATION lib)
-set_target_properties(sdc_agent PROPERTIES
+# sdctool looks for these in ../lib, whatever the distribution's habit.
+install(TARGETS sdc_agent sdc_timer LIBRARY DESTINATION lib)
+set_target_properties(sdc_agent sdc_timer PROPERTIES
   INSTALL_RPATH "$ORIGIN/sdcopt" BUILD_WITH_INSTALL_RPATH ON)
 if(CMAKE_CXX_COMPILER MATCHES "-conda-")
-  # It is loaded into programs that hold the system's older C++ runtime.
+  # They are loaded into programs that hold the system's older C++ runtime.
   target_link_options(sdc_agent PRIVATE -static-libstdc++)
+  target_link_options(sdc_timer PRIVATE -static-libstdc++)
 endif()
 # The system's own C++ runtime is left to the system, but conda's is newer.
 install(RUNTIME_DEPENDENCY_SET Libraries

@@ -6,6 +6,7 @@
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Toolkit.h"
+#include "support/VersionNames.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -146,8 +147,15 @@ static Expected<std::vector<AuditedKernel>> judgeAll(Expected<Code> Image,
     return fail(File + ": " + toString(Image.takeError()));
   const StringSet<> Kernels(from_range, Image->Kernels);
   std::vector<AuditedKernel> All;
-  for (const StringRef Kernel : Image->Kernels)
-    All.push_back(judge(*Image, Kernel, Kernels));
+  for (const StringRef Kernel : Image->Kernels) {
+    if (const auto [Named, Kind] = splitVersion(Kernel);
+        Kind != Version::Twins && !Image->Marked.of(Named).empty())
+      continue;
+    AuditedKernel &Found = All.emplace_back(judge(*Image, Kernel, Kernels));
+    for (const Version Kind : {Version::Uncapped, Version::Plain})
+      if (Kernels.contains(versionName(Kernel, Kind)))
+        Found.Versions.push_back(nameOf(Kind).str());
+  }
   return All;
 }
 

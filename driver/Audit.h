@@ -38,6 +38,8 @@ struct AuditedKernel {
   std::string PlainCallee;
   /// The object that holds it, in an archive.
   std::string Member;
+  /// Those that it has beside the one under its own name.
+  std::vector<std::string> Versions;
 };
 
 /// Image is a cubin or PTX, and File its name in errors.

@@ -1,6 +1,7 @@
 #include "driver/Compile.h"
 
 #include "driver/Freshness.h"
+#include "driver/GraphCalls.h"
 #include "driver/HookedNvcc.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
@@ -34,10 +35,10 @@ static Expected<int> hardenPtxInputs(const Job &Work) {
   for (const std::string &Input : Work.Steps.ptxInputs()) {
     const std::string Copy = *Work.copyOf(Input);
     SDC_CHECK(makeFolder(sys::path::parent_path(Copy)));
-    SDC_TRY(Status, hardenModule(Work, {Input, "", Input, Copy},
-                                 Work.Steps.assemblyOfFile(Input)));
-    if (Status)
-      return Status;
+    SDC_TRY(Done, hardenModule(Work, {Input, "", Input, Copy},
+                               Work.Steps.assemblyOfFile(Input)));
+    if (Done.Status)
+      return Done.Status;
   }
   return 0;
 }
@@ -71,6 +72,14 @@ static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes,
   return saveReport(Work.Options.ReportPath, Functions);
 }
 
+static void addFlagsForGraphs(Command &Nvcc, const CommandLine &Line,
+                              const NvccWords &Words, const Plan &Steps) {
+  // CMake copies the link line that it is shown.
+  if (Line.Options.Protect != Policy::None &&
+      !Words.has({"v", "verbose", "dryrun"}))
+    append_range(Nvcc.Arguments, flagsForGraphs(Steps));
+}
+
 static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
                                const Nvcc &Compiler, Supervisor &Watch,
                                Diagnose Tell) {
@@ -80,6 +89,7 @@ static Expected<int> runHooked(const CommandLine &Line, const NvccWords &Words,
   SDC_TRY(Run, hookedNvcc(Work, Compiler.Path,
                           !Words.has({"noprof", "dont-use-profile"})));
   append_range(Run.Arguments, Line.NvccArguments);
+  addFlagsForGraphs(Run, Line, Words, Work.Steps);
 
   SDC_TRY(Status, hardenPtxInputs(Work));
   if (!Status) {
@@ -131,10 +141,12 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
     for (const std::string &Warning : warnOfUnseenCode(Steps))
       Tell(Severity::Warning, Warning);
   }
-  if (!Steps.count("cicc") && Steps.ptxInputs().empty())
+  if (!Steps.count("cicc") && Steps.ptxInputs().empty()) {
+    addFlagsForGraphs(Plain, Line, Words, Steps);
     return onlyPretends(Words)
                ? Watch.run(Plain, nullptr)
                : runWithoutDeviceCode(Plain, Line, Words, Steps, Watch);
+  }
   SDC_CHECK(checkReport(Line, Steps));
   return runHooked(Line, Words, Compiler, Watch, Tell);
 }

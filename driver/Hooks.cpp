@@ -7,7 +7,9 @@
 #include "support/Files.h"
 #include "support/Process.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 #include <cstdlib>
 
@@ -25,7 +27,24 @@ static Expected<int> runReal(const Job &Work, const Step &Call) {
   return Running.wait();
 }
 
-static Error appendRuntime(const Step &Cicc) {
+/// The host compiler's own -D flags reach the runtime too, whose names they
+/// could replace.
+static std::string forgetHostMacros(const Plan &Steps) {
+  std::string Text;
+  for (const Step &Host : make_filter_range(Steps.Steps, compilesStub))
+    for (const auto [At, Word] : enumerate(Host.Arguments)) {
+      StringRef Name = Word;
+      if (!Name.consume_front("-D") && (!At || Host.Arguments[At - 1] != "-D"))
+        continue;
+      Name = Name.take_while([](char C) { return isAlnum(C) || C == '_'; });
+      if (!Name.empty() && isAlpha(Name.front()))
+        Text += ("\n#undef " + Name).str();
+    }
+  return Text;
+}
+
+static Error appendRuntime(const Job &Work, const Step &Cicc,
+                           std::vector<KernelFacts> Kernels) {
   const std::string Stub = Cicc.valueOf("--stub_file_name");
   if (Stub.empty())
     return Error::success();
@@ -40,7 +59,9 @@ static Error appendRuntime(const Step &Cicc) {
           readFile(StringRef(Stub).rsplit(".stub.").first + ".cpp")))
     Unit += *Host;
   SDC_TRY(Text, readFile(Stub));
-  return writeFile(Stub, Text + hostRuntimeText(Unit));
+  return writeFile(Stub, Text + forgetHostMacros(Work.Steps) +
+                             hostRuntimeText(Unit, std::move(Kernels),
+                                             Work.Options.RunBudget));
 }
 
 static Expected<int> compileAndHarden(const Job &Work, Step Call) {
@@ -60,13 +81,14 @@ static Expected<int> compileAndHarden(const Job &Work, Step Call) {
   if (Status)
     return Status;
 
-  if (Work.Options.Protect != Policy::None)
-    SDC_CHECK(appendRuntime(Call));
   Assembly How = Work.Steps.assemblyOfTarget(Files.Target);
   if (How.Architectures.empty() && Call.has("--device-c") &&
       !is_contained(How.Flags, "--compile-only"))
     How.Flags.emplace_back("--compile-only");
-  return hardenModule(Work, Files, How);
+  SDC_TRY(Done, hardenModule(Work, Files, How));
+  if (!Done.Status && Work.Options.Protect != Policy::None)
+    SDC_CHECK(appendRuntime(Work, Call, std::move(Done.Kernels)));
+  return Done.Status;
 }
 
 // A .ptx input may be named in an options file, so it is replaced where it is
@@ -84,6 +106,23 @@ static Expected<int> useHardenedCopies(const Job &Work, Step Call) {
   return runReal(Work, Call);
 }
 
+/// ptxas gets all versions, while the PTX that ships holds one.
+static Error substituteVersions(const Job &Work, StringRef Ptx, Step &Call) {
+  const std::string Input = assembledFile(Call).str(),
+                    Versions = Work.versionsOf(Ptx);
+  if (!sys::fs::exists(Versions))
+    return Error::success();
+  // ptxas may record the file's name.
+  const std::string Link =
+      (Versions + "-" + Twine(sys::Process::getProcessId()) + "/" +
+       sys::path::filename(Input))
+          .str();
+  SDC_CHECK(makeFolder(sys::path::parent_path(Link)));
+  SDC_CHECK(makeLink(Versions, Link));
+  replace(Call.Arguments, Input, Link);
+  return Error::success();
+}
+
 static Expected<int> assembleOnce(const Job &Work, Step Call) {
   substituteCopies(Work, Call);
   const std::string Output = Call.valueOf("-o");
@@ -93,8 +132,10 @@ static Expected<int> assembleOnce(const Job &Work, Step Call) {
   Assembly How;
   addAssembly(Call, How);
   const std::string Made = Work.cubinOf(*Ptx, How);
-  if (!sys::fs::exists(Made))
+  if (!sys::fs::exists(Made)) {
+    SDC_CHECK(substituteVersions(Work, *Ptx, Call));
     return runReal(Work, Call);
+  }
   SDC_TRY(Messages, readFile(Made + ".txt"));
   SDC_TRY(Image, readFile(Made));
   errs() << Messages;

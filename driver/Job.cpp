@@ -62,6 +62,10 @@ std::string Job::cubinOf(StringRef Ptx, const Assembly &How) const {
          ".cubin";
 }
 
+std::string Job::versionsOf(StringRef Ptx) const {
+  return Folder + "/" + utohexstr(xxh3_64bits(Ptx)) + ".ptx";
+}
+
 namespace {
 enum Field { Source, Target, Failure, Report, FirstWarning };
 } // namespace

@@ -40,6 +40,9 @@ struct Job {
   /// What ptxas said has ".txt" added.
   std::string cubinOf(llvm::StringRef Ptx, const Assembly &How) const;
 
+  /// Where Ptx lies with its kernels' further versions, if they have any.
+  std::string versionsOf(llvm::StringRef Ptx) const;
+
   /// Several hooks may call this at once.
   llvm::Error record(const Outcome &Done) const;
   /// By source and target, in whatever order they ended.

@@ -9,11 +9,15 @@ using namespace llvm;
 namespace sdc::driver {
 
 static Error hardenInto(const Job &Work, const ModuleFiles &Files,
-                        const BuildContext &Build, Outcome &Done) {
+                        const BuildContext &Build, Outcome &Done,
+                        std::vector<KernelFacts> &Kernels) {
   SDC_TRY(Ptx, readFile(Files.Plain));
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);
+  Kernels = std::move(Result.Kernels);
+  if (Result.WithVersions.size() > Result.Ptx.size())
+    SDC_CHECK(writeFile(Work.versionsOf(Result.Ptx), Result.WithVersions));
   for (const auto &[Architecture, Made] : Result.Cubins) {
     const std::string Path =
         Work.cubinOf(Result.Ptx, {{Architecture}, Build.PtxasFlags});
@@ -41,8 +45,8 @@ static std::optional<Captured> plainRejection(const Job &Work,
   return std::nullopt;
 }
 
-Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
-                           const Assembly &How) {
+Expected<HardenedModule> hardenModule(const Job &Work, const ModuleFiles &Files,
+                                      const Assembly &How) {
   const bool IsCompiled = !Files.Target.empty();
   const BuildContext Build{IsCompiled ? Files.Source + " (PTX for " +
                                             Files.Target + ")"
@@ -54,21 +58,21 @@ Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
                            How.ShipsPtx,
                            IsCompiled && Work.Steps.compilesHostCode()};
   Outcome Done{Files.Source, Files.Target};
-  int Status = 0;
-  if (Error Problem = hardenInto(Work, Files, Build, Done)) {
-    Status = 1;
+  HardenedModule Result;
+  if (Error Problem = hardenInto(Work, Files, Build, Done, Result.Kernels)) {
+    Result.Status = 1;
     Done.Error = toString(std::move(Problem));
     // A mistake of the user's gets the words and the status that nvcc gives it.
     if (const auto Rejection = plainRejection(Work, Files, Build)) {
       errs() << Rejection->Output << Rejection->Errors;
-      Status = Rejection->Status;
+      Result.Status = Rejection->Status;
       Done.Error = Files.Source + ": ptxas rejects this code before hardening";
       if (IsCompiled)
         Done.Error += "; look at its inline assembly and its ptxas options";
     }
   }
   SDC_CHECK(Work.record(Done));
-  return Status;
+  return Result;
 }
 
 } // namespace sdc::driver

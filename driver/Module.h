@@ -3,6 +3,7 @@
 #define SDCOPT_DRIVER_MODULE_H
 
 #include "driver/Job.h"
+#include "runtime/Text.h"
 
 namespace sdc::driver {
 
@@ -12,10 +13,16 @@ struct ModuleFiles {
   std::string Plain, Hardened;
 };
 
-/// Writes Files.Hardened and returns 0, or returns the status with which the
-/// build should fail. Either way the job records the outcome.
-llvm::Expected<int> hardenModule(const Job &Work, const ModuleFiles &Files,
-                                 const Assembly &How);
+struct HardenedModule {
+  /// 0, or the status with which the build should fail.
+  int Status = 0;
+  std::vector<KernelFacts> Kernels;
+};
+
+/// Writes Files.Hardened, unless it fails. Either way the job records the
+/// outcome.
+llvm::Expected<HardenedModule>
+hardenModule(const Job &Work, const ModuleFiles &Files, const Assembly &How);
 
 } // namespace sdc::driver
 

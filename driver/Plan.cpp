@@ -151,7 +151,7 @@ std::vector<std::string> Plan::sources() const {
   return Files;
 }
 
-static bool compilesStub(const Step &S) {
+bool compilesStub(const Step &S) {
   return S.has("-c") && any_of(S.Arguments, [](StringRef Word) {
            return Word.ends_with(".cudafe1.cpp");
          });

@@ -69,6 +69,9 @@ struct Plan {
   std::vector<std::string> binaryInputs() const;
 };
 
+/// Whether S compiles the host code of a CUDA source.
+bool compilesStub(const Step &S);
+
 /// The file that a run of ptxas reads; empty for other steps.
 llvm::StringRef assembledFile(const Step &S);
 /// Adds what that run is told.

@@ -30,5 +30,5 @@ faulty/libheat.so: heat.o plant_fault.py
 faulty/checkpoint: checkpoint faulty/libheat.so
 	cp $< $@
 
-launch-cost: launch-cost.cu
+launch-cost patterns: %: %.cu
 	$(NVCC) $(NVCCFLAGS) $< $(LDFLAGS) -o $@

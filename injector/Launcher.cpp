@@ -18,16 +18,15 @@ using Clock = std::chrono::steady_clock;
 
 namespace sdc {
 
-static Expected<std::string> findAgent() {
+Expected<std::string> findOwnLibrary(StringRef Name) {
   const std::string Path =
-      (sys::path::parent_path(executablePath()) + "/../lib/libsdc_agent.so")
-          .str();
+      (sys::path::parent_path(executablePath()) + "/../lib/" + Name).str();
   if (!sys::fs::exists(Path))
     return fail(Path + " is missing; it is part of sdcopt");
   return Path;
 }
 
-static Expected<std::string> findCupti() {
+Expected<std::string> findCupti() {
   for (const std::string &Root : toolkitRoots())
     for (const char *Folder : {"/lib64/", "/lib/", "/extras/CUPTI/lib64/"})
       for (const char *Name :
@@ -41,7 +40,7 @@ static Expected<std::string> findCupti() {
 Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   SDC_TRY(Scratch, ScratchFolder::create());
   Launcher New(Plan, std::move(Scratch));
-  SDC_TRY(Agent, findAgent());
+  SDC_TRY(Agent, findOwnLibrary("libsdc_agent.so"));
   SDC_TRY(Cupti, findCupti());
   New.Agent = Agent;
   New.Work = {.Scratch = New.Scratch.path(), .Cupti = Cupti};
@@ -50,6 +49,8 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
     New.Work.Nvdisasm = Nvdisasm;
     return New;
   }
+  if (Plan.Asked.Kind != Version::Twins)
+    return fail("a program's PTX holds only the version 'twin' of each kernel");
   const std::string &Name = Plan.Asked.Command.front();
   const std::optional<std::string> Executable = findProgram(Name);
   if (!Executable || !sys::fs::exists(*Executable))
@@ -103,6 +104,8 @@ Expected<std::optional<int>> Launcher::run(Receiver Receive,
   Command What{Plan.Asked.Command, Plan.Environment};
   What.Environment[JobVariable] = JobPath;
   What.Environment["CUDA_INJECTION64_PATH"] = Agent;
+  // Every run must take the same versions, whatever the budget and the clock.
+  What.Environment["SDC_VERSION"] = nameOf(Plan.Asked.Kind);
   // Only then is CUPTI handed each module's machine code.
   What.Environment["CUDA_MODULE_LOADING"] = "EAGER";
   // Every run must see the same input.

@@ -8,6 +8,10 @@
 
 namespace sdc {
 
+/// One that sdctool loads into programs.
+llvm::Expected<std::string> findOwnLibrary(llvm::StringRef Name);
+llvm::Expected<std::string> findCupti();
+
 class Launcher {
 public:
   static llvm::Expected<Launcher> create(const CampaignPlan &Plan);

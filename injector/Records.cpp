@@ -77,6 +77,9 @@ void to_json(Json &J, const Campaign &Results) {
   for (const ElementType Type : Results.Asked.OutputTypes)
     J["output_types"].push_back(
         ElementTypeNames[static_cast<size_t>(Type)].str());
+  J["kernel_version"] = nameOf(Results.Asked.Kind).str();
+  J["launch_share"] = Results.Asked.LaunchShare;
+  J["launch_limit"] = Results.Asked.LaunchLimit;
   fieldsOfCampaign(Results, writeTo(J));
 }
 
@@ -87,6 +90,13 @@ void from_json(const Json &J, Campaign &Results) {
   for (const Json &Name : J.at("output_types"))
     Results.Asked.OutputTypes.push_back(
         enumNamed<ElementType>(ElementTypeNames, "output_types", Name));
+  // The first release wrote none of these.
+  if (J.contains("kernel_version")) {
+    Results.Asked.Kind = enumNamed<Version>(VersionNames, "kernel_version",
+                                            J.at("kernel_version"));
+    readFrom(J)("launch_share", Results.Asked.LaunchShare);
+    readFrom(J)("launch_limit", Results.Asked.LaunchLimit);
+  }
   fieldsOfCampaign(Results, readFrom(J));
 }
 

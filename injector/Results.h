@@ -4,6 +4,7 @@
 
 #include "injector/Faults.h"
 #include "injector/Trials.h"
+#include "support/VersionNames.h"
 
 namespace sdc {
 
@@ -30,6 +31,12 @@ struct Settings {
   std::string Check;
   /// The share of instructions that take faults.
   double Share = 1;
+  /// Which version of each kernel runs, where it has several.
+  Version Kind = Version::Twins;
+  /// The share of launches that take faults, evenly spread; and the number
+  /// after which the program is ended, or 0.
+  double LaunchShare = 1;
+  uint64_t LaunchLimit = 0;
 
   bool operator==(const Settings &) const = default;
 };

@@ -31,6 +31,8 @@ std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
   if (A.Where != B.Where || A.Model != B.Model ||
       A.WholeProgram != B.WholeProgram || A.Check.empty() != B.Check.empty())
     return "their levels, fault models or ways of judging differ";
+  if (A.LaunchShare != B.LaunchShare || A.LaunchLimit != B.LaunchLimit)
+    return "they sampled different launches";
   if (A.Share != 1 || B.Share != 1)
     return "only a share of the instructions took faults";
   const auto InPlain = injectedKernels(Plain),

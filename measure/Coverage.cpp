@@ -75,6 +75,11 @@ std::optional<double> detectionRate(const Tally &Hardened) {
   return Detected / (Detected + Missed);
 }
 
+Json jsonOf(const std::optional<Coverage> &C) {
+  return C ? Json{{"value", C->Value}, {"low", C->Low}, {"high", C->High}}
+           : Json();
+}
+
 std::string formatShare(std::optional<double> Share) {
   return Share ? llvm::formatv("{0:P1}", *Share).str() : "-";
 }

@@ -3,6 +3,7 @@
 #define SDCOPT_MEASURE_COVERAGE_H
 
 #include "injector/Results.h"
+#include "support/Json.h"
 
 #include <map>
 
@@ -39,6 +40,8 @@ std::optional<double> detectionRate(const Tally &Hardened);
 inline std::optional<double> valueOf(const std::optional<Coverage> &C) {
   return C ? std::optional(C->Value) : std::nullopt;
 }
+
+Json jsonOf(const std::optional<Coverage> &C);
 
 /// For tables: "94.2%" or "-", and "(93.8-94.5)" or nothing.
 std::string formatShare(std::optional<double> Share);

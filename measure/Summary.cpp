@@ -194,20 +194,12 @@ std::string formatBenchTable(const BenchResults &Results) {
          ".\n";
 }
 
-template <typename T> static Json orNull(const std::optional<T> &Value) {
-  return Value ? Json(*Value) : Json();
-}
-
 static Json toJson(const Figures &F, const std::string &Build) {
-  const auto Interval = [](const std::optional<Coverage> &C) {
-    return C ? Json{{"value", C->Value}, {"low", C->Low}, {"high", C->High}}
-             : Json();
-  };
   return {{"build", Build},
           {"overhead", orNull(F.Overhead)},
           {"energy", orNull(F.Energy)},
-          {"coverage", Interval(F.All)},
-          {"severe_coverage", Interval(F.Severe)},
+          {"coverage", jsonOf(F.All)},
+          {"severe_coverage", jsonOf(F.Severe)},
           {"detection_rate", orNull(F.DetectionRate)},
           {"crash_share", orNull(F.CrashShare)},
           {"predicted_overhead", orNull(F.PredictedOverhead)},

@@ -1,6 +1,7 @@
 #include "passes/Accounting.h"
 
 #include "passes/Session.h"
+#include "passes/schemes/Versions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -27,6 +28,10 @@ static void describe(const Function &F, const Session &S,
         Report.UnknownOpcodes.insert(I.Name.str());
   if (F.hasFnAttribute(note::LeftOut))
     Report.LeftOut = {{textOf(F, note::LeftOut).str(), Report.Instructions}};
+  for (const Version Kind : {Version::Uncapped, Version::Plain})
+    if (Written.IsKernel &&
+        F.getParent()->getFunction(versionName(F.getName(), Kind)))
+      Report.Versions.push_back(nameOf(Kind).str());
   Report.PlainRegisters = S.plain().registersOf(Written.Name);
   Report.RegisterLimit = std::max(numberOf(F, ptx::RegistersAttribute),
                                   numberOf(F, ptx::LocalRegistersAttribute));
@@ -35,6 +40,8 @@ static void describe(const Function &F, const Session &S,
 Error account(Module &M, Session &S) {
   std::vector<std::string> Shortfalls;
   for (const Function &F : M) {
+    if (isCopy(F))
+      continue;
     FunctionReport &Report = S.Reports[F.getName().str()];
     describe(F, S, Report);
     for (const auto &[Kind, Text] : warningsOf(F)) {

@@ -4,6 +4,7 @@
 #include "passes/analysis/Dataflow.h"
 #include "passes/baseline/Misfits.h"
 #include "passes/checks/Handler.h"
+#include "passes/schemes/Versions.h"
 #include "runtime/Mailbox.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -34,7 +35,7 @@ static Misfits culpritsOf(Module &M, Session &S, const Misfits &Found) {
   Misfits Culprits;
   const auto Blame = [&](const Function &F, const std::string &Cause) {
     if (F.hasFnAttribute(note::Protected))
-      Culprits[F.getName().str()] = Cause;
+      Culprits[ptx::sourceNameOf(F).str()] = Cause;
     return F.hasFnAttribute(note::Protected);
   };
   for (const auto &[Name, Cause] : Found)
@@ -50,6 +51,19 @@ static Misfits culpritsOf(Module &M, Session &S, const Misfits &Found) {
 /// Notes in Unprotected what the next attempt is to do otherwise than M.
 static Error giveWay(Module &M, Session &S, Misfits &Found,
                      Module &Unprotected) {
+  bool HadCopies = false;
+  for (const std::string &Name : make_first_range(Found))
+    if (const Function *F = M.getFunction(Name); F && isCopy(*F)) {
+      Function &Original = *Unprotected.getFunction(ptx::sourceNameOf(*F));
+      // What the original must give up may be enough for its copies too.
+      if (Found.contains(Original.getName().str()) ||
+          Original.hasFnAttribute(note::OneVersion))
+        continue;
+      Original.addFnAttr(note::OneVersion);
+      HadCopies = true;
+    }
+  if (HadCopies)
+    return Error::success();
   const bool Unnamed = Found.contains("");
   if (((Unnamed && !isHandlerCleared(Unprotected)) ||
        Found.contains(SDCOPT_HANDLER_SYMBOL)) &&

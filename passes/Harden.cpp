@@ -1,6 +1,7 @@
 #include "passes/Harden.h"
 
 #include "passes/Pipeline.h"
+#include "passes/schemes/Versions.h"
 #include "ptx/Lifter.h"
 #include "runtime/Mailbox.h"
 
@@ -41,7 +42,7 @@ static Error refuseOldTarget(const ptx::Module &Source, StringRef File) {
 
 static void keepCubins(Session &S, Hardened &Result) {
   for (const auto [Run, How] :
-       zip(S.trials().lastOf(Result.Ptx), S.plain().Assemblers))
+       zip(S.trials().lastOf(Result.WithVersions), S.plain().Assemblers))
     // Messages, and the line information of relocatable code, name the input.
     if (How.Flags == S.Build.PtxasFlags &&
         !StringRef(Run.Messages).contains(Run.Path) &&
@@ -70,7 +71,9 @@ static Expected<Hardened> runPipeline(Module &Lifted, Session &S) {
   SDC_CHECK(Maker.takeFailure());
 
   Hardened Result{.Warnings = std::move(S.Warnings)};
-  SDC_CHECK(S.emit().moveInto(Result.Ptx));
+  SDC_CHECK(S.emit(ptx::Copies::Omit).moveInto(Result.Ptx));
+  SDC_CHECK(S.emit().moveInto(Result.WithVersions));
+  Result.Kernels = describeKernels(Lifted, S);
   for (const ptx::Function &F : S.source().Functions)
     Result.Functions.push_back(std::move(S.Reports[F.Name.str()]));
   keepCubins(S, Result);

@@ -5,6 +5,7 @@
 #include "passes/interface/Build.h"
 #include "passes/interface/Options.h"
 #include "passes/interface/Report.h"
+#include "runtime/Text.h"
 
 #include <string>
 #include <vector>
@@ -16,7 +17,10 @@ struct Hardened {
   std::vector<FunctionReport> Functions;
   /// For the caller to print: whatever must not happen in silence.
   std::vector<std::string> Warnings;
-  /// What ptxas made of Ptx, by architecture, where that can stand for the
+  /// Ptx with the kernels' further versions, for ptxas.
+  std::string WithVersions;
+  std::vector<KernelFacts> Kernels;
+  /// What ptxas made of that, by architecture, where that can stand for the
   /// build's own run.
   struct Cubin {
     std::string Image, Messages;

@@ -14,8 +14,10 @@
 #include "passes/proneness/Features.h"
 #include "passes/proneness/Scores.h"
 #include "passes/schemes/Scheme.h"
+#include "passes/schemes/Versions.h"
 #include "passes/schemes/twin/Exchanges.h"
 #include "passes/schemes/twin/PureCalls.h"
+#include "passes/schemes/twin/Uncapped.h"
 
 using namespace llvm;
 
@@ -42,10 +44,12 @@ constexpr PassRow PassList[] = {
     {"sdc-pin-reductions", pinReductions},
     {"sdc-pin-rounding", pinRounding},
     {"sdc-plan", planProtection, Repeated},
+    {"sdc-add-plain", addPlainVersions, Repeated},
     {"sdc-protect", applyProtection, Repeated},
     {"sdc-limit-registers", limitRegisters, Repeated},
     {"sdc-mark", addMark, Repeated},
     {"sdc-raise-occupancy", raiseOccupancy, Repeated},
+    {"sdc-add-uncapped", addUncappedVersions, Repeated},
     {"sdc-account", account},
 };
 

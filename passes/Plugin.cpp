@@ -65,6 +65,8 @@ public:
               [this](const std::string &Value) {
                 S.Build.Architectures.push_back(Value);
               });
+    addOption("has-runtime", "The host runtime will choose among versions",
+              true, [this](const std::string &) { S.Build.HasRuntime = true; });
     addOption("ptxas", "The ptxas that will assemble it", false,
               [this](const std::string &Value) { S.Build.Ptxas = Value; });
     addOption("ptxas-flag", "A flag that ptxas will get", false,

@@ -57,12 +57,12 @@ FunctionAnalysisManager &Session::analyses() const {
       .getManager();
 }
 
-Expected<std::string> Session::emit() {
+Expected<std::string> Session::emit(ptx::Copies Wanted) {
   const auto &[Generated, Problem] =
       Analyses->getResult<BodiesAnalysis>(*Lifted);
   if (!Problem.empty())
     return fail(Problem);
-  return ptx::stitch(*Source, *Lifted, Generated);
+  return ptx::stitch(*Source, *Lifted, Generated, Wanted);
 }
 
 void Session::changed(Function &F) {
@@ -71,6 +71,13 @@ void Session::changed(Function &F) {
   Rest.abandon<BodiesAnalysis>();
   if (Analyses->getCachedResult<BodiesAnalysis>(*Lifted))
     Analyses->invalidate(*Lifted, Rest);
+}
+
+void Session::addedFunctions() {
+  PreservedAnalyses Rest = PreservedAnalyses::all();
+  Rest.abandon<BodiesAnalysis>();
+  Rest.abandon<CallsAnalysis>();
+  Analyses->invalidate(*Lifted, Rest);
 }
 
 void Session::changedFunctions() {

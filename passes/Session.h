@@ -45,11 +45,12 @@ public:
     return Analyses->getResult<CallsAnalysis>(*Lifted);
   }
   /// The module as PTX.
-  llvm::Expected<std::string> emit();
+  llvm::Expected<std::string> emit(ptx::Copies Wanted = ptx::Copies::Keep);
 
-  /// A pass calls these when it has changed F's instructions; and when it has
-  /// added, removed or replaced functions.
+  /// A pass calls these when it has changed F's instructions; when it has added
+  /// functions; and when it has removed or replaced any.
   void changed(llvm::Function &F);
+  void addedFunctions();
   void changedFunctions();
 
   HardenOptions Options;

@@ -19,10 +19,13 @@ using Bodies = llvm::StringMap<std::string>;
 /// The slow part of emitting. It leaves Lifted as it is.
 llvm::Expected<Bodies> generateBodies(const llvm::Module &Lifted);
 
+/// Whether to write the functions that are copies of others.
+enum class Copies { Keep, Omit };
+
 /// Source's own text, with those bodies and with what Lifted's attributes and
 /// metadata add.
 std::string stitch(const Module &Source, const llvm::Module &Lifted,
-                   const Bodies &Generated);
+                   const Bodies &Generated, Copies Wanted = Copies::Keep);
 
 /// Both steps.
 llvm::Expected<std::string> emit(const Module &Source,

@@ -96,7 +96,7 @@ static void writeCopy(const Function &Written, const llvm::Function &F,
 }
 
 std::string stitch(const Module &Source, const llvm::Module &Lifted,
-                   const Bodies &Generated) {
+                   const Bodies &Generated, Copies Wanted) {
   Edits Changes;
   for (const StringRef Text : moduleText(Lifted, PrologueMetadata))
     Changes.insert(Source.PreambleEnd, "\n" + Text);
@@ -110,10 +110,10 @@ std::string stitch(const Module &Source, const llvm::Module &Lifted,
   std::string Prototypes, Definitions;
   for (const llvm::Function &F : Lifted)
     if (const Function *Written = ByName.lookup(sourceNameOf(F))) {
-      if (F.hasFnAttribute(CopyOfAttribute))
-        writeCopy(*Written, F, Generated, Prototypes, Definitions);
-      else
+      if (!F.hasFnAttribute(CopyOfAttribute))
         editFunction(*Written, F, Generated, Changes);
+      else if (Wanted == Copies::Keep)
+        writeCopy(*Written, F, Generated, Prototypes, Definitions);
     }
 
   std::string Out =

@@ -78,9 +78,55 @@ static Error readBench(const Json &J, const std::string &Path, Inputs &Into) {
   return Error::success();
 }
 
+static Measurement measurementIn(const Json &J) {
+  Measurement Result{valueAt<std::vector<std::string>>(J, "command"),
+                     textAt(J, "device"),
+                     valueAt<unsigned>(J, "rounds"),
+                     valueAt<uint64_t>(J, "launch_limit"),
+                     valueAt<uint64_t>(J, "trials"),
+                     unlessNull(J, "noise", figureAt)};
+  readFrom(J)("notes", Result.Notes);
+  for (const Json &Run : J.at("runs"))
+    Result.Runs.push_back({textAt(Run, "name"), valueAt<double>(Run, "seconds"),
+                           figureAt(Run, "overhead"),
+                           valueAt<uint64_t>(Run, "launches"),
+                           valueAt<uint64_t>(Run, "protected_launches"),
+                           figureAt(Run, "protected_share"),
+                           unlessNull(Run, "coverage", coverageAt)});
+  if (Result.Runs.empty() || Result.Runs.size() > MostBuilds ||
+      Result.Runs.front().Seconds <= 0)
+    rejectField("runs", "expected 1 to " + Twine(MostBuilds) +
+                            " runs, of which the first took some time");
+  for (const Json &K : J.at("kernels")) {
+    MeasuredKernel &Kernel = Result.Kernels.emplace_back(
+        textAt(K, "name"), textAt(K, "status"),
+        valueAt<uint64_t>(K, "launches"), valueAt<double>(K, "seconds"));
+    for (const MeasuredRun &Run : Result.Runs)
+      Kernel.Overheads.push_back(
+          unlessNull(K.at("overheads"), Run.Name.c_str(), figureAt));
+    Kernel.Covered = unlessNull(K, "coverage", coverageAt);
+  }
+  return Result;
+}
+
+Error readMeasurement(StringRef Text, const std::string &Path, Inputs &Into) {
+  return readJson(Text, Path, [&](const Json &J) -> Error {
+    SDC_CHECK(requireVersion(J, MeasurementVersion, Path));
+    Into.Measures.push_back({Path, measurementIn(J)});
+    return Error::success();
+  });
+}
+
 static Error readRecord(const Json &J, const std::string &Where, Inputs &Into) {
   SDC_CHECK(requireVersion(J, LogVersion, Where));
   const std::string Event = textAt(J, "event");
+  if (Event == "kernel" || Event == "graph") {
+    LoggedKernel &Sum = Into.Launched[textAt(J, "kernel")];
+    Sum.Launches += valueAt<uint64_t>(J, "launches");
+    Sum.Protected += valueAt<uint64_t>(J, "protected_launches");
+    Sum.Microseconds += valueAt<double>(J, "time_us");
+    Sum.ProtectedMicroseconds += valueAt<double>(J, "protected_time_us");
+  }
   // Events may be added without a new version.
   if (Event != "detection" && Event != "count")
     return Error::success();
@@ -173,8 +219,9 @@ static Error readInput(const std::string &Path, Inputs &Into) {
   }
   SDC_TRY(Text, readText(Path));
   const auto Unknown = [&] {
-    return fail(Path + ": not a build report, a campaign's folder, the JSON "
-                       "of sdctool bench, or a hardened program's log");
+    return fail(Path +
+                ": not a build report, a campaign's folder, the JSON "
+                "of sdctool bench or measure, or a hardened program's log");
   };
   if (!StringRef(Text).ltrim().starts_with('{'))
     return Unknown();
@@ -185,6 +232,8 @@ static Error readInput(const std::string &Path, Inputs &Into) {
       return readBuild(Text, Path, Into);
     if (J.contains("programs") && J.contains("means"))
       return readBench(J, Path, Into);
+    if (J.contains("runs") && J.contains("kernels"))
+      return readMeasurement(Text, Path, Into);
     return Unknown();
   });
 }

@@ -3,7 +3,7 @@
 #define SDCOPT_REPORT_INPUTS_H
 
 #include "injector/Results.h"
-#include "measure/Coverage.h"
+#include "measure/Measurement.h"
 #include "passes/interface/Report.h"
 
 namespace sdc::report {
@@ -50,15 +50,32 @@ struct LogRecord {
   bool IsDetection = false, IsSelfTest = false;
 };
 
+/// What a log's summaries say of one kernel or graph, over all processes.
+struct LoggedKernel {
+  uint64_t Launches = 0, Protected = 0;
+  double Microseconds = 0, ProtectedMicroseconds = 0;
+};
+
+struct MeasureInput {
+  std::string Path;
+  Measurement Result;
+};
+
 struct Inputs {
   std::vector<BuildInput> Builds;
   std::vector<CampaignInput> Campaigns;
   std::vector<BenchInput> Benches;
+  std::vector<MeasureInput> Measures;
   /// Of all logs together.
   std::vector<LogRecord> Records;
+  std::map<std::string, LoggedKernel> Launched;
   /// About what was read only in part.
   std::vector<std::string> Warnings;
 };
+
+/// Text is the JSON of `sdctool measure`.
+llvm::Error readMeasurement(llvm::StringRef Text, const std::string &Path,
+                            Inputs &Into);
 
 /// Recognises each path by what it holds. One that is given twice counts once.
 llvm::Expected<Inputs> readInputs(llvm::ArrayRef<std::string> Paths);

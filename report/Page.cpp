@@ -35,6 +35,11 @@ std::string formatPage(const Inputs &From, const PageOptions &Options) {
     return All;
   };
   Add("detections", "Detections", describeDetections(From.Records));
+  if (From.Records.empty() && !From.Launched.empty())
+    Add("detections", "Detections", tag("p", "The logs hold no detection."));
+  Add("launches", "What ran protected", describeLaunches(From.Launched));
+  Add("measurements", "What it costs and catches",
+      Each(From.Measures, describeMeasurement));
   Add("benchmarks", "Coverage against overhead",
       Each(From.Benches, describeBench));
   Add("campaigns", "Fault injection", Each(From.Campaigns, describeCampaign));

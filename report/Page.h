@@ -21,6 +21,8 @@ std::vector<std::string> sourceFilesOf(const BuildInput &Build,
                                        const PageOptions &Options);
 
 Markup describeDetections(llvm::ArrayRef<LogRecord> Records);
+Markup describeLaunches(const std::map<std::string, LoggedKernel> &Launched);
+Markup describeMeasurement(const MeasureInput &Input);
 Markup describeBench(const BenchInput &Bench);
 Markup describeCampaign(const CampaignInput &Input);
 Markup describeBuild(const BuildInput &Build, const PageOptions &Options);

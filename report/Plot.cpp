@@ -293,16 +293,9 @@ bool canPlot(const Comparison &Mean) {
   return pointsOf(Mean, &BuildFigures::All).size() > 1;
 }
 
-Markup plot(const BenchInput &Bench, const Comparison &Mean) {
-  const std::string Caption =
-      "Means over " + counted(Mean.Programs, "program") +
-      (Mean.Name == WholeSuite ? "" : " (" + Mean.Name + ")") + " on " +
-      Bench.Device +
-      (Bench.Unfinished.empty() ? "" : ", in an unfinished run") +
-      ". Bars are 95% intervals.";
-  const std::string Severe = formatv("Coverage of SDCs with an error above {0}",
-                                     format("%g%%", 100 * Bench.Tolerance));
-  const std::string Wide = pixels(2 * PanelWidth), Tall = pixels(Height);
+static Markup framed(double Width, const std::string &Caption,
+                     const Markup &Panels) {
+  const std::string Wide = pixels(Width), Tall = pixels(Height);
   // The background keeps it legible on a dark page.
   return tag(
       "svg",
@@ -316,15 +309,34 @@ Markup plot(const BenchInput &Bench, const Comparison &Mean) {
       tag("title", "Coverage against overhead. " + Caption) +
           tag("rect", {{"width", Wide}, {"height", Tall}, {"fill", "#fff"}},
               {}) +
-          drawPanel(Mean, &BuildFigures::All, "Coverage of all SDCs") +
+          Panels + text(Width / 2, Height - 12, "middle", Faint, Caption));
+}
+
+Markup plotProgram(const Comparison &Runs, const std::string &Device) {
+  return framed(PanelWidth, "On " + Device + ". Bars are 95% intervals.",
+                drawPanel(Runs, &BuildFigures::All, "Coverage of all SDCs"));
+}
+
+Markup plot(const BenchInput &Bench, const Comparison &Mean) {
+  const std::string Caption =
+      "Means over " + counted(Mean.Programs, "program") +
+      (Mean.Name == WholeSuite ? "" : " (" + Mean.Name + ")") + " on " +
+      Bench.Device +
+      (Bench.Unfinished.empty() ? "" : ", in an unfinished run") +
+      ". Bars are 95% intervals.";
+  const std::string Severe = formatv("Coverage of SDCs with an error above {0}",
+                                     format("%g%%", 100 * Bench.Tolerance));
+  return framed(
+      2 * PanelWidth, Caption,
+      drawPanel(Mean, &BuildFigures::All, "Coverage of all SDCs") +
           tag("g", {{"transform", "translate(" + pixels(PanelWidth) + ")"}},
-              drawPanel(Mean, &BuildFigures::Severe, Severe)) +
-          text(PanelWidth, Height - 12, "middle", Faint, Caption));
+              drawPanel(Mean, &BuildFigures::Severe, Severe)));
 }
 
 Expected<std::string> formatPlot(const Inputs &From, StringRef Family) {
   if (From.Benches.size() != 1 || !From.Builds.empty() ||
-      !From.Campaigns.empty() || !From.Records.empty())
+      !From.Campaigns.empty() || !From.Records.empty() ||
+      !From.Measures.empty())
     return fail("a plot is made from one input, the JSON of sdctool bench");
   const BenchInput &Bench = From.Benches.front();
   std::vector<StringRef> Known;

@@ -14,6 +14,9 @@ bool canPlot(const Comparison &Mean);
 /// It needs no style sheet, so it can stand in a page or be a file.
 Markup plot(const BenchInput &Bench, const Comparison &Mean);
 
+/// The first panel, for the runs of one program.
+Markup plotProgram(const Comparison &Runs, const std::string &Device);
+
 /// The plot alone, for one family of the one bench run that From must be.
 llvm::Expected<std::string> formatPlot(const Inputs &From,
                                        llvm::StringRef Family);

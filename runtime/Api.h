@@ -3,6 +3,7 @@
 #ifndef SDCOPT_RUNTIME_API_H
 #define SDCOPT_RUNTIME_API_H
 
+#include "runtime/Ledger.h"
 #include "runtime/Watcher.h"
 
 namespace sdcopt_runtime_v2 {
@@ -33,6 +34,15 @@ SDCOPT_FUNCTION void setCallback(Callback Function, void *User) {
   }
 }
 
+SDCOPT_FUNCTION bool setBudget(const char *Text) {
+  Ledger &Book = ledger();
+  sys::lock(&Book.Turn);
+  Book.IsBudgetChosen = true;
+  const bool IsClear = takeBudget(Book, "the budget ", Text ? Text : "");
+  sys::unlock(&Book.Turn);
+  return IsClear;
+}
+
 } // namespace sdcopt_runtime_v2
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -56,6 +66,10 @@ SDCOPT_EXPORTED void sdcopt_set_callback(sdcopt_runtime_v2::Callback Function,
                                          void *User) {
   sdcopt_runtime_v2::setCallback(Function, User);
 }
+
+SDCOPT_EXPORTED int sdcopt_set_budget(const char *Budget) {
+  return sdcopt_runtime_v2::setBudget(Budget) ? 0 : -1;
+}
 // NOLINTEND(readability-identifier-naming)
 
 namespace sdcopt_runtime_v2 {
@@ -65,7 +79,8 @@ SDCOPT_FUNCTION void exportApi() {
   __asm__(""
           :
           : "r"(&sdcopt_detected), "r"(&sdcopt_detected_on),
-            "r"(&sdcopt_set_continue), "r"(&sdcopt_set_callback));
+            "r"(&sdcopt_set_continue), "r"(&sdcopt_set_callback),
+            "r"(&sdcopt_set_budget));
 }
 
 } // namespace sdcopt_runtime_v2

@@ -6,9 +6,7 @@
 #define SDCOPT_RUNTIME_ARMING_H
 
 #include "runtime/Api.h"
-#include "runtime/Driver.h"
-
-#include <cuda_runtime_api.h>
+#include "runtime/Versions.h"
 
 namespace sdcopt_runtime_v2 {
 
@@ -28,7 +26,8 @@ struct Sent {
 };
 
 struct Arming {
-  /// The kernels that have been dealt with, well or badly.
+  /// The kernels that have been dealt with, well or badly: the job of each, or
+  /// else this table's own address.
   Table Seen;
   /// The host function behind whatever a launch has named, in every context.
   Table Symbols;
@@ -172,23 +171,19 @@ SDCOPT_FUNCTION void beginArming(void *Module, ContextId Context) {
   SDCOPT_STORE(arming().Pending, Added);
 }
 
-SDCOPT_FUNCTION void armFunction(const void *Kernel, void *Function,
+/// Gives true unless it is to be tried again.
+SDCOPT_FUNCTION bool armFunction(void *Function, ContextId Context,
                                  void *Stream) {
-  ContextId Context = 0;
-  if (armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
-    return;
   void *Module = nullptr;
-  if (!armingFailed("cuFuncGetModule", driver().GetModule(&Module, Function))) {
-    Shared &State = shared();
-    sys::lock(&State.ArmingTurn);
-    if (!State.Armed.find(Module, Context))
-      beginArming(Module, Context);
-    attendToPending(Module, Context, Stream);
-    sys::unlock(&State.ArmingTurn);
-    if (!State.Armed.find(Module, Context))
-      return;
-  }
-  arming().Seen.add(Kernel, Context, Kernel);
+  if (armingFailed("cuFuncGetModule", driver().GetModule(&Module, Function)))
+    return true;
+  Shared &State = shared();
+  sys::lock(&State.ArmingTurn);
+  if (!State.Armed.find(Module, Context))
+    beginArming(Module, Context);
+  attendToPending(Module, Context, Stream);
+  sys::unlock(&State.ArmingTurn);
+  return State.Armed.find(Module, Context) != nullptr;
 }
 
 /// The host function that a launch names, directly or by a handle. Null for a
@@ -204,8 +199,12 @@ SDCOPT_FUNCTION const void *hostFunctionOf(const void *Kernel) {
   return Symbol == Unknown ? nullptr : Symbol;
 }
 
-SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol,
-                                     void *Stream) {
+SDCOPT_FUNCTION Job *findNewKernel(const void *Kernel, bool Arms,
+                                   void *Stream) {
+  exportApi();
+  const void *Symbol = hostFunctionOf(Kernel);
+  if (!Symbol)
+    return nullptr;
   sys::lock(&arming().Turn);
   const char *Missing = loadDriver();
   sys::unlock(&arming().Turn);
@@ -213,29 +212,33 @@ SDCOPT_FUNCTION void armHostFunction(const void *Kernel, const void *Symbol,
   // This sets up the context and loads the kernel just as the launch would. If
   // it fails, the launch fails too, and leaves its own error.
   cudaFunction_t Function = nullptr;
-  if (::cudaGetFuncBySymbol(&Function, Symbol) == cudaSuccess) {
-    if (Missing)
-      armingFailed(Missing, SymbolNotFound);
-    else
-      armFunction(Kernel, Function, Stream);
-  }
+  ContextId Context = 0;
+  if (::cudaGetFuncBySymbol(&Function, Symbol) != cudaSuccess ||
+      (Missing && armingFailed(Missing, SymbolNotFound)) ||
+      armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
+    return nullptr;
+  Job *Work = jobOf(Symbol, Function, Context);
+  if (Arms && armFunction(Function, Context, Stream))
+    arming().Seen.add(Kernel, Context,
+                      Work ? static_cast<void *>(Work) : &arming().Seen);
+  return Work;
 }
 
-SDCOPT_FUNCTION void armNewKernel(const void *Kernel, void *Stream) {
-  exportApi();
+/// Null unless sdcopt has compiled the kernel.
+SDCOPT_FUNCTION Job *findKernel(const void *Kernel, bool Arms, void *Stream) {
+  ContextId Context = 0;
+  if (driverIsLoaded() && driver().GetContextId(nullptr, &Context) == 0)
+    if (Job *Known = findJob(arming().Seen, Kernel, Context))
+      return static_cast<void *>(Known) == &arming().Seen ? nullptr : Known;
   const int ErrorBefore = *sys::errorNumber();
-  if (const void *Symbol = hostFunctionOf(Kernel))
-    armHostFunction(Kernel, Symbol, Stream);
+  Job *Work = findNewKernel(Kernel, Arms, Stream);
   *sys::errorNumber() = ErrorBefore;
+  return Work;
 }
 
 /// Runs before every launch. Stream is null for a node of a graph.
-SDCOPT_FUNCTION void armKernel(const void *Kernel, void *Stream) {
-  ContextId Context = 0;
-  if (driverIsLoaded() && driver().GetContextId(nullptr, &Context) == 0 &&
-      arming().Seen.find(Kernel, Context))
-    return;
-  armNewKernel(Kernel, Stream);
+SDCOPT_FUNCTION Job *armKernel(const void *Kernel, void *Stream) {
+  return findKernel(Kernel, true, Stream);
 }
 
 /// Runs before every launch of a graph.

@@ -52,9 +52,51 @@ static_assert(equal(PortableAndMapped, CU_MEMHOSTREGISTER_PORTABLE |
                                            CU_MEMHOSTREGISTER_DEVICEMAP));
 static_assert(equal(EventWithoutTiming, CU_EVENT_DISABLE_TIMING));
 static_assert(equal(SymbolNotFound, CUDA_ERROR_NOT_FOUND));
+static_assert(equal(sys::SteadyClock, CLOCK_MONOTONIC));
+static_assert(equal(MultiprocessorCount,
+                    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+static_assert(equal(NotReady, CUDA_ERROR_NOT_READY));
+static_assert(equal(CooperativeLaunchTooLarge,
+                    CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE));
+static_assert(equal(UploadedAtOnce, CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD));
+static_assert(equal(LaunchedByDevice,
+                    CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH));
+static_assert(equal(MostThreadsPerBlock,
+                    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+static_assert(equal(LocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
+static_assert(equal(RegisterCount, CU_FUNC_ATTRIBUTE_NUM_REGS));
+static_assert(equal(MostDynamicShared,
+                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
+static_assert(equal(SharedCarveout,
+                    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT));
+static_assert(equal(ClusterWidth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH));
+static_assert(equal(ClusterHeight, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT));
+static_assert(equal(ClusterDepth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH));
+static_assert(equal(NonPortableClusters,
+                    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED));
+static_assert(equal(ClusterPolicy,
+                    CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE));
+static_assert(equal(cudaGraphNodeTypeEventRecord,
+                    CU_GRAPH_NODE_TYPE_EVENT_RECORD));
+
+// The runtime's structures are handed to the driver.
+static_assert(equal(cudaLaunchAttributeCooperative,
+                    CU_LAUNCH_ATTRIBUTE_COOPERATIVE));
+static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
+static_assert(sizeof(LaunchConfig) == sizeof(CUlaunchConfig));
+static_assert(offsetof(LaunchConfig, Attributes) ==
+              offsetof(CUlaunchConfig, attrs));
+static_assert(sizeof(NodeLaunch) == sizeof(CUDA_KERNEL_NODE_PARAMS));
+static_assert(offsetof(NodeLaunch, Kernel) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS, kern));
+static_assert(sizeof(CUgraphExecUpdateResultInfo) == 3 * sizeof(void *));
+
+// The runtime takes the first form, which older drivers have too.
+#undef cuEventElapsedTime
+decltype(::cuEventElapsedTime_v2) cuEventElapsedTime;
 
 #define SDCOPT_EXISTS(Member, Name, Parameters)                                \
-  static_assert(sizeof(&::Name) == sizeof(Driver::Member));
+  static_assert(sizeof(&Name) == sizeof(Driver::Member));
 SDCOPT_DRIVER_CALLS(SDCOPT_EXISTS)
 
 } // namespace sdcopt_runtime_v2

@@ -10,6 +10,7 @@
 #define SDCOPT_DRIVER_CALLS(Row)                                               \
   Row(GetContextId, cuCtxGetId, (void *, ContextId *))                         \
   Row(GetDevice, cuCtxGetDevice, (int *))                                      \
+  Row(GetDeviceAttribute, cuDeviceGetAttribute, (int *, int, int))             \
   Row(GetName, cuDeviceGetName, (char *, int, int))                            \
   /* Not _v2, which names a MIG instance in place of the board. */             \
   Row(GetUuid, cuDeviceGetUuid, (unsigned char *, int))                        \
@@ -31,7 +32,35 @@
   Row(DestroyStream, cuStreamDestroy_v2, (void *))                             \
   Row(CreateEvent, cuEventCreate, (void **, unsigned))                         \
   Row(RecordEvent, cuEventRecord, (void *, void *))                            \
-  Row(QueryEvent, cuEventQuery, (void *))
+  Row(QueryEvent, cuEventQuery, (void *))                                      \
+  Row(DestroyEvent, cuEventDestroy_v2, (void *))                               \
+  Row(ElapsedTime, cuEventElapsedTime, (float *, void *, void *))              \
+  Row(QueryStream, cuStreamQuery, (void *))                                    \
+  Row(WaitForEvent, cuStreamWaitEvent, (void *, void *, unsigned))             \
+  Row(GetPrimaryState, cuDevicePrimaryCtxGetState, (int, unsigned *, int *))   \
+  Row(RetainPrimary, cuDevicePrimaryCtxRetain, (void **, int))                 \
+  Row(ReleasePrimary, cuDevicePrimaryCtxRelease_v2, (int))                     \
+  Row(GetFunction, cuModuleGetFunction, (void **, void *, const char *))       \
+  Row(GetAttribute, cuFuncGetAttribute, (int *, int, void *))                  \
+  Row(SetAttribute, cuFuncSetAttribute, (void *, int, int))                    \
+  Row(SetCacheConfig, cuFuncSetCacheConfig, (void *, int))                     \
+  Row(Launch, cuLaunchKernelEx, (const void *, void *, void **, void **))      \
+  Row(CloneGraph, cuGraphClone, (void **, void *))                             \
+  Row(DestroyGraph, cuGraphDestroy, (void *))                                  \
+  Row(GetNodes, cuGraphGetNodes, (void *, void **, unsigned long *))           \
+  Row(GetNodeType, cuGraphNodeGetType, (void *, int *))                        \
+  Row(GetChildGraph, cuGraphChildGraphNodeGetGraph, (void *, void **))         \
+  Row(FindInClone, cuGraphNodeFindInClone, (void *, void *, void *))           \
+  Row(GetKernelNode, cuGraphKernelNodeGetParams_v2, (void *, void *))          \
+  Row(SetKernelNode, cuGraphKernelNodeSetParams_v2, (void *, const void *))    \
+  Row(Instantiate, cuGraphInstantiateWithFlags,                                \
+      (void **, void *, unsigned long long))                                   \
+  Row(GetInstanceFlags, cuGraphExecGetFlags, (void *, unsigned long long *))   \
+  Row(UpdateInstance, cuGraphExecUpdate_v2, (void *, void *, void *))          \
+  Row(SetKernelOfInstance, cuGraphExecKernelNodeSetParams_v2,                  \
+      (void *, void *, const void *))                                          \
+  Row(LaunchGraph, cuGraphLaunch, (void *, void *))                            \
+  Row(DestroyInstance, cuGraphExecDestroy, (void *))
 // clang-format on
 
 namespace sdcopt_runtime_v2 {
@@ -42,7 +71,27 @@ enum {
   EventWithoutTiming = 2,
   RelaxedCapture = 2,
   PortableAndMapped = 3,
-  SymbolNotFound = 500
+  SymbolNotFound = 500,
+  NotReady = 600,
+  CooperativeLaunchTooLarge = 720,
+  LegacyStream = 1,
+  PerThreadStream = 2,
+  MultiprocessorCount = 16,
+  UploadedAtOnce = 2,
+  LaunchedByDevice = 4
+};
+
+enum FunctionAttribute {
+  MostThreadsPerBlock = 0,
+  LocalBytes = 3,
+  RegisterCount = 4,
+  MostDynamicShared = 8,
+  SharedCarveout = 9,
+  ClusterWidth = 11,
+  ClusterHeight = 12,
+  ClusterDepth = 13,
+  NonPortableClusters = 14,
+  ClusterPolicy = 15
 };
 
 struct Driver {

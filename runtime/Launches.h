@@ -7,24 +7,27 @@
 #ifndef SDCOPT_RUNTIME_LAUNCHES_H
 #define SDCOPT_RUNTIME_LAUNCHES_H
 
-#include "runtime/Arming.h"
+#include "runtime/Graphs.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 // NOLINTBEGIN(readability-identifier-naming)
 
 // The pointer is volatile, or the call through it would be inlined in turn.
-#define SDCOPT_WRAP(Name, Parameters, Before, Arguments, After)                \
+#define SDCOPT_REPLACE(Result, Name, Parameters, Body)                         \
   extern "C" {                                                                 \
   extern inline                                                                \
       __attribute__((gnu_inline, always_inline, artificial,                    \
-                     no_instrument_function)) cudaError_t Name Parameters {    \
-    cudaError_t(*volatile Real) Parameters = Name;                             \
-    Before;                                                                    \
-    const cudaError_t Status = Real Arguments;                                 \
-    After;                                                                     \
-    return Status;                                                             \
+                     no_instrument_function)) Result Name Parameters {         \
+    Result(*volatile Real) Parameters = Name;                                  \
+    Body;                                                                      \
   }                                                                            \
   }
+
+#define SDCOPT_WRAP(Name, Parameters, Before, Arguments, OnSuccess)            \
+  SDCOPT_REPLACE(                                                              \
+      cudaError_t, Name, Parameters, Before;                                   \
+      const cudaError_t Status = Real Arguments;                               \
+      if (Status == cudaSuccess) { OnSuccess; } return Status)
 
 #define SDCOPT_WRAP_USE(Name, Parameters, Arguments, Kernel)                   \
   SDCOPT_WRAP(Name, Parameters, sdcopt_runtime_v2::armKernel(Kernel, nullptr), \
@@ -33,51 +36,88 @@
 // With a per-thread default stream launches use the _ptsz names, and CUDA's
 // header has bodies of its own for the others.
 #ifdef SDCOPT_PER_THREAD_STREAM
-#define SDCOPT_WRAP_ON_STREAM(Name, Parameters, Before, Arguments)             \
-  SDCOPT_WRAP(Name##_ptsz, Parameters, Before, Arguments, )
-#define SDCOPT_DEFAULT_STREAM 2
+#define SDCOPT_REPLACE_ON_STREAM(Name, Parameters, Call)                       \
+  SDCOPT_REPLACE(cudaError_t, Name##_ptsz, Parameters, return Call)
+#define SDCOPT_DEFAULT_STREAM reinterpret_cast<void *>(2)
 #else
-#define SDCOPT_WRAP_ON_STREAM(Name, Parameters, Before, Arguments)             \
-  SDCOPT_WRAP(Name, Parameters, Before, Arguments, )
-#define SDCOPT_DEFAULT_STREAM 1
+#define SDCOPT_REPLACE_ON_STREAM(Name, Parameters, Call)                       \
+  SDCOPT_REPLACE(cudaError_t, Name, Parameters, return Call)
+#define SDCOPT_DEFAULT_STREAM reinterpret_cast<void *>(1)
 #endif
 
-/// As the driver knows it.
-#define SDCOPT_STREAM(Stream)                                                  \
-  (Stream ? Stream : reinterpret_cast<cudaStream_t>(SDCOPT_DEFAULT_STREAM))
-
-#define SDCOPT_WRAP_GRID_LAUNCH(Name, KernelType)                              \
-  SDCOPT_WRAP_ON_STREAM(                                                       \
+#define SDCOPT_WRAP_GRID_LAUNCH(Name, KernelType, IsCooperative)               \
+  SDCOPT_REPLACE_ON_STREAM(                                                    \
       Name,                                                                    \
       (KernelType Kernel, dim3 Grid, dim3 Block, void **Values,                \
        size_t SharedBytes, cudaStream_t Stream),                               \
-      sdcopt_runtime_v2::armKernel(Kernel, SDCOPT_STREAM(Stream)),             \
-      (Kernel, Grid, Block, Values, SharedBytes, Stream))
+      sdcopt_runtime_v2::launchGrid(Real, Kernel, Grid, Block, Values,         \
+                                    SharedBytes, Stream,                       \
+                                    SDCOPT_DEFAULT_STREAM, IsCooperative))
 
 #define SDCOPT_WRAP_LOOKUP(Name)                                               \
   SDCOPT_WRAP(Name, (struct CUkern_st * *Handle, const void *Symbol), ,        \
               (Handle, Symbol),                                                \
-              if (Status == cudaSuccess)                                       \
-                  sdcopt_runtime_v2::rememberHandle(*Handle, Symbol))
+              sdcopt_runtime_v2::rememberHandle(*Handle, Symbol))
+
+#define SDCOPT_WRAP_QUERY(Name, Parameters, Arguments)                         \
+  SDCOPT_WRAP(Name, Parameters, , Arguments, sdcopt_runtime_v2::preload(Kernel))
+
+// The driver defines these for each unit.
+#ifndef SDCOPT_KERNELS
+#define SDCOPT_KERNELS
+#define SDCOPT_RUN_BUDGET -1
+#endif
+namespace sdcopt_runtime_v2 {
+static inline __attribute__((SDCOPT_UNOPTIMISED, SDCOPT_UNINSTRUMENTED)) void
+registerInUnit(const void *Symbol, const char *Name) {
+  static const KernelRow Rows[] = {SDCOPT_KERNELS{}};
+  registerKernel(Symbol, Name, Rows, sizeof Rows / sizeof *Rows - 1,
+                 SDCOPT_RUN_BUDGET);
+}
+} // namespace sdcopt_runtime_v2
+
+SDCOPT_REPLACE(void, __cudaRegisterFunction,
+               (void **Module, const char *Symbol, char *Function,
+                const char *Name, int Limit, uint3 *Thread, uint3 *Block,
+                dim3 *BlockSize, dim3 *GridSize, int *WarpSize),
+               sdcopt_runtime_v2::registerInUnit(Symbol, Name);
+               Real(Module, Symbol, Function, Name, Limit, Thread, Block,
+                    BlockSize, GridSize, WarpSize))
 
 // <<<>>> is the first two in CUDA 13, and cudaLaunchKernel in CUDA 12.
 SDCOPT_WRAP_LOOKUP(__cudaGetKernel)
-SDCOPT_WRAP_GRID_LAUNCH(__cudaLaunchKernel, struct CUkern_st *)
+SDCOPT_WRAP_GRID_LAUNCH(__cudaLaunchKernel, struct CUkern_st *, false)
 
 SDCOPT_WRAP_LOOKUP(cudaGetKernel)
-SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchKernel, const void *)
-SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchCooperativeKernel, const void *)
-SDCOPT_WRAP_ON_STREAM(
+SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchKernel, const void *, false)
+SDCOPT_WRAP_GRID_LAUNCH(cudaLaunchCooperativeKernel, const void *, true)
+SDCOPT_REPLACE_ON_STREAM(
     cudaLaunchKernelExC,
     (const cudaLaunchConfig_t *Config, const void *Kernel, void **Values),
-    if (Config)
-        sdcopt_runtime_v2::armKernel(Kernel, SDCOPT_STREAM(Config->stream)),
-    (Config, Kernel, Values))
+    sdcopt_runtime_v2::launchConfigured(Real, Config, Kernel, Values,
+                                        SDCOPT_DEFAULT_STREAM))
 // With a per-thread default stream too, CUDA's header ends by calling this one.
-SDCOPT_WRAP(cudaGraphLaunch, (cudaGraphExec_t Graph, cudaStream_t Stream),
-            sdcopt_runtime_v2::armGraph(
-                Stream ? Stream : reinterpret_cast<cudaStream_t>(1)),
-            (Graph, Stream), )
+SDCOPT_REPLACE(cudaError_t, cudaGraphLaunch,
+               (cudaGraphExec_t Instance, cudaStream_t Stream),
+               return sdcopt_runtime_v2::launchGraph(Real, Instance, Stream))
+
+SDCOPT_WRAP_QUERY(cudaFuncGetAttributes,
+                  (cudaFuncAttributes * Found, const void *Kernel),
+                  (Found, Kernel))
+SDCOPT_WRAP_QUERY(cudaFuncSetAttribute,
+                  (const void *Kernel, cudaFuncAttribute Which, int Value),
+                  (Kernel, Which, Value))
+SDCOPT_WRAP_QUERY(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+                  (int *Blocks, const void *Kernel, int Threads, size_t Bytes),
+                  (Blocks, Kernel, Threads, Bytes))
+SDCOPT_WRAP_QUERY(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+                  (int *Blocks, const void *Kernel, int Threads, size_t Bytes,
+                   unsigned Flags),
+                  (Blocks, Kernel, Threads, Bytes, Flags))
+SDCOPT_WRAP(cudaFuncSetCacheConfig, (const void *Kernel, cudaFuncCache Config),
+            , (Kernel, Config),
+            sdcopt_runtime_v2::noteCacheConfig(Kernel, Config))
+SDCOPT_WRAP(cudaDeviceReset, (), sdcopt_runtime_v2::harvestCurrent(), (), )
 
 SDCOPT_WRAP_USE(cudaGraphAddKernelNode,
                 (cudaGraphNode_t * Node, cudaGraph_t Graph,
@@ -88,10 +128,67 @@ SDCOPT_WRAP_USE(cudaGraphAddKernelNode,
 SDCOPT_WRAP_USE(cudaGraphKernelNodeSetParams,
                 (cudaGraphNode_t Node, const cudaKernelNodeParams *Launch),
                 (Node, Launch), Launch ? Launch->func : nullptr)
-SDCOPT_WRAP_USE(cudaGraphExecKernelNodeSetParams,
-                (cudaGraphExec_t Graph, cudaGraphNode_t Node,
-                 const cudaKernelNodeParams *Launch),
-                (Graph, Node, Launch), Launch ? Launch->func : nullptr)
+
+#define SDCOPT_WRAP_INSTANTIATION(Name, Last)                                  \
+  SDCOPT_WRAP(Name, (cudaGraphExec_t * Instance, cudaGraph_t Graph, Last How), \
+              , (Instance, Graph, How),                                        \
+              sdcopt_runtime_v2::noteInstance(*Instance, Graph))
+SDCOPT_WRAP_INSTANTIATION(cudaGraphInstantiate, unsigned long long)
+SDCOPT_WRAP_INSTANTIATION(cudaGraphInstantiateWithFlags, unsigned long long)
+#ifdef SDCOPT_PER_THREAD_STREAM
+SDCOPT_WRAP_INSTANTIATION(cudaGraphInstantiateWithParams_ptsz,
+                          cudaGraphInstantiateParams *)
+#else
+SDCOPT_WRAP_INSTANTIATION(cudaGraphInstantiateWithParams,
+                          cudaGraphInstantiateParams *)
+#endif
+SDCOPT_WRAP(cudaGraphExecDestroy, (cudaGraphExec_t Instance),
+            sdcopt_runtime_v2::forgetInstance(Instance), (Instance), )
+SDCOPT_WRAP(cudaGraphExecUpdate,
+            (cudaGraphExec_t Instance, cudaGraph_t Graph,
+             cudaGraphExecUpdateResultInfo *Result),
+            , (Instance, Graph, Result),
+            sdcopt_runtime_v2::mirrorUpdate(Instance, Graph))
+
+// An update of one node is made again in the private instance, if Repeats.
+#define SDCOPT_SPREAD(...) __VA_ARGS__
+#define SDCOPT_WRAP_UPDATE(Name, Parameters, Arguments, Kernel, Repeats)       \
+  SDCOPT_WRAP(Name,                                                            \
+              (cudaGraphExec_t Instance, cudaGraphNode_t Node,                 \
+               SDCOPT_SPREAD Parameters),                                      \
+              if (const void *Named = Kernel)                                  \
+                  sdcopt_runtime_v2::armKernel(Named, nullptr),                \
+              (Instance, Node, SDCOPT_SPREAD Arguments),                       \
+              sdcopt_runtime_v2::Counterpart Other(Instance, Node);            \
+              if (Other.Instance && (Repeats)) Other.IsUpdated =               \
+                  Real(Other.Instance, Other.Node, SDCOPT_SPREAD Arguments) == \
+                  cudaSuccess)
+#define SDCOPT_WRAP_SETTING(Name, Type)                                        \
+  SDCOPT_WRAP_UPDATE(Name, (Type Value), (Value), nullptr, true)
+
+SDCOPT_WRAP_UPDATE(cudaGraphExecKernelNodeSetParams,
+                   (const cudaKernelNodeParams *Launch), (Launch),
+                   Launch ? Launch->func : nullptr, !Other.takesPlain(*Launch))
+SDCOPT_WRAP_UPDATE(cudaGraphExecChildGraphNodeSetParams, (cudaGraph_t Child),
+                   (Child), nullptr, false)
+SDCOPT_WRAP_UPDATE(cudaGraphExecMemcpyNodeSetParams1D,
+                   (void *To, const void *From, size_t Bytes,
+                    cudaMemcpyKind Kind),
+                   (To, From, Bytes, Kind), nullptr, true)
+SDCOPT_WRAP_UPDATE(cudaGraphExecMemcpyNodeSetParamsToSymbol,
+                   (const void *To, const void *From, size_t Bytes,
+                    size_t Offset, cudaMemcpyKind Kind),
+                   (To, From, Bytes, Offset, Kind), nullptr, true)
+SDCOPT_WRAP_UPDATE(cudaGraphExecMemcpyNodeSetParamsFromSymbol,
+                   (void *To, const void *From, size_t Bytes, size_t Offset,
+                    cudaMemcpyKind Kind),
+                   (To, From, Bytes, Offset, Kind), nullptr, true)
+SDCOPT_WRAP_SETTING(cudaGraphExecMemcpyNodeSetParams, const cudaMemcpy3DParms *)
+SDCOPT_WRAP_SETTING(cudaGraphExecMemsetNodeSetParams, const cudaMemsetParams *)
+SDCOPT_WRAP_SETTING(cudaGraphExecHostNodeSetParams, const cudaHostNodeParams *)
+SDCOPT_WRAP_SETTING(cudaGraphExecEventRecordNodeSetEvent, cudaEvent_t)
+SDCOPT_WRAP_SETTING(cudaGraphExecEventWaitNodeSetEvent, cudaEvent_t)
+SDCOPT_WRAP_SETTING(cudaGraphNodeSetEnabled, unsigned)
 
 // The calls for any kind of node came with CUDA 12.2, and changed in 13.
 #define SDCOPT_KERNEL_IN(Any)                                                  \
@@ -113,10 +210,11 @@ SDCOPT_WRAP_USE(cudaGraphAddNode,
 SDCOPT_WRAP_USE(cudaGraphNodeSetParams,
                 (cudaGraphNode_t Node, cudaGraphNodeParams *Any), (Node, Any),
                 SDCOPT_KERNEL_IN(Any))
-SDCOPT_WRAP_USE(cudaGraphExecNodeSetParams,
-                (cudaGraphExec_t Graph, cudaGraphNode_t Node,
-                 cudaGraphNodeParams *Any),
-                (Graph, Node, Any), SDCOPT_KERNEL_IN(Any))
+SDCOPT_WRAP_UPDATE(cudaGraphExecNodeSetParams, (cudaGraphNodeParams * Any),
+                   (Any), SDCOPT_KERNEL_IN(Any),
+                   Any->type == cudaGraphNodeTypeKernel
+                       ? !Other.takesPlain(Any->kernel)
+                       : Any->type != cudaGraphNodeTypeGraph)
 #endif
 
 // NOLINTEND(readability-identifier-naming)

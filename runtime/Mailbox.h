@@ -13,6 +13,9 @@
 #define SDCOPT_GLOBAL_WORDS_SYMBOL "__sdcopt_global_words"
 /// The device error handler.
 #define SDCOPT_HANDLER_SYMBOL "__sdcopt_fail"
+/// A host symbol: the link has no code but ours that touches a graph's
+/// instance.
+#define SDCOPT_SEES_GRAPHS_SYMBOL "__sdcopt_sees_graphs"
 
 namespace sdcopt_runtime_v1 {
 

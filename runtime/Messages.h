@@ -23,6 +23,17 @@ struct Message {
       Size = Room - 1;
   }
 
+  /// Width is that of the whole part. `%f` would follow the program's locale.
+  SDCOPT_FUNCTION void addFixed(int Width, double Value, int Decimals) {
+    long long Scale = 1;
+    for (int Digit = 0; Digit < Decimals; ++Digit)
+      Scale *= 10;
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.
+    const long long Units =
+        static_cast<long long>(Value * static_cast<double>(Scale) + 0.5);
+    add("%*lld.%0*lld", Width, Units / Scale, Decimals, Units % Scale);
+  }
+
   /// A member of a JSON object, null if Value is empty. Value is printable.
   SDCOPT_FUNCTION void addMember(const char *Name, const char *Value) {
     add(",\"%s\":%s", Name, *Value ? "\"" : "null");

@@ -14,35 +14,48 @@ struct Report {
   Message ForPeople, Record;
 };
 
+/// Adds the time and the process to a record.
+SDCOPT_FUNCTION void addProcess(Message &Record, const char *Time) {
+  const Settings &Wanted = shared().Wanted;
+  Record.addMember("time", Time);
+  Record.addMember("host", Wanted.Host);
+  Record.add(",\"pid\":%d,\"rank\":", sys::processId());
+  if (Wanted.Rank == NoRank)
+    Record.add("null");
+  else
+    Record.add("%d", Wanted.Rank);
+}
+
+/// The present, in UTC.
+struct Timestamp {
+  char Text[64];
+
+  SDCOPT_FUNCTION Timestamp() : Text() {
+    sys::Instant Now = {};
+    sys::Date Today = {};
+    sys::readClock(sys::WallClock, &Now);
+    sys::dateOf(&Now.Seconds, &Today);
+    __builtin_snprintf(Text + sys::formatDate(Text, 32, "%FT%T", &Today), 32,
+                       ".%03ldZ", Now.Nanoseconds / 1000000);
+  }
+};
+
 /// Adds the facts that every report has, after the place if there is one.
 SDCOPT_FUNCTION void addCircumstances(Report &To, Gpu &Device,
                                       long long Count) {
   const Settings &Wanted = shared().Wanted;
-  sys::Instant Now = {};
-  sys::Date Today = {};
-  char Time[32] = {};
-  sys::readClock(sys::WallClock, &Now);
-  sys::dateOf(&Now.Seconds, &Today);
-  sys::formatDate(Time, sizeof Time, "%FT%T", &Today);
-  const long Milliseconds = Now.Nanoseconds / 1000000;
-
+  const Timestamp Now;
   To.ForPeople.add("  GPU:    %d, %s, %s, PCI %s\n  host:   %s, pid %d",
                    Device.Ordinal, *Device.Name ? Device.Name : "name unknown",
                    *Device.Uuid ? Device.Uuid : "UUID unknown",
                    *Device.Pci ? Device.Pci : "unknown", Wanted.Host,
                    shared().Owner);
-  To.Record.add(",\"time\":\"%s.%03ldZ\"", Time, Milliseconds);
-  To.Record.addMember("host", Wanted.Host);
-  To.Record.add(",\"pid\":%d,\"rank\":", shared().Owner);
-  if (Wanted.Rank == NoRank) {
-    To.Record.add("null");
-  } else {
+  if (Wanted.Rank != NoRank)
     To.ForPeople.add(", rank %d", Wanted.Rank);
-    To.Record.add("%d", Wanted.Rank);
-  }
-  To.ForPeople.add("\n  time:   %s.%03ldZ\n"
+  To.ForPeople.add("\n  time:   %s\n"
                    "  count:  %lld failed on this GPU so far\n",
-                   Time, Milliseconds, Count);
+                   Now.Text, Count);
+  addProcess(To.Record, Now.Text);
   To.Record.add(",\"device\":%d", Device.Ordinal);
   To.Record.addMember("gpu_name", Device.Name);
   To.Record.addMember("gpu_uuid", Device.Uuid);
@@ -89,19 +102,24 @@ SDCOPT_FUNCTION void addPlace(Report &To, const Place *Where,
                 Where->Multiprocessor);
 }
 
-SDCOPT_FUNCTION void publish(const Report &What) {
-  What.ForPeople.writeTo(sys::StandardError);
-  const Message &Path = shared().Wanted.Log;
+/// Kind names the file in a warning.
+SDCOPT_FUNCTION void appendTo(const Message &Path, const char *Kind,
+                              const Message &Text) {
   if (!Path.Size)
     return;
   // Opened each time: the program may close descriptors, and logs are rotated.
   const int File = sys::openFile(Path.Text, sys::CreateOrAppend, 0666);
-  bool Written = File >= 0 && What.Record.writeTo(File);
+  bool Written = File >= 0 && Text.writeTo(File);
   if (File >= 0 && sys::closeFile(File) != 0)
     Written = false;
   if (!Written)
-    SDCOPT_WARN("cannot write the log %.4096s: %s\n", Path.Text,
+    SDCOPT_WARN("cannot write the %s %.4096s: %s\n", Kind, Path.Text,
                 sys::describeError(*sys::errorNumber()));
+}
+
+SDCOPT_FUNCTION void publish(const Report &What) {
+  What.ForPeople.writeTo(sys::StandardError);
+  appendTo(shared().Wanted.Log, "log", What.Record);
 }
 
 SDCOPT_FUNCTION void callBack(int Ordinal, const char *Kernel,

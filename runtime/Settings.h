@@ -76,13 +76,16 @@ SDCOPT_FUNCTION int readRank() {
 
 /// Adds what the `%` at Pattern stands for, and gives the length of that code,
 /// or 0 if it stands for nothing.
-SDCOPT_FUNCTION int expandCode(const char *Pattern, Settings &Into) {
+SDCOPT_FUNCTION int expandCode(const char *Pattern, Message &Into) {
   if (Pattern[1] == 'p') {
-    Into.Log.add("%d", sys::processId());
+    Into.add("%d", sys::processId());
     return 2;
   }
   if (Pattern[1] == 'h' || Pattern[1] == '%') {
-    Into.Log.add("%s", Pattern[1] == 'h' ? Into.Host : "%");
+    char Host[sizeof(Settings().Host)] = {};
+    sys::hostName(Host, sizeof Host - 1);
+    makePrintable(Host);
+    Into.add("%s", Pattern[1] == 'h' ? Host : "%");
     return 2;
   }
   const char *End = __builtin_strchr(Pattern, '}');
@@ -94,28 +97,29 @@ SDCOPT_FUNCTION int expandCode(const char *Pattern, Settings &Into) {
   const char *Value = sys::environment(Name.Text);
   if (!Value)
     return 0;
-  Into.Log.add("%s", Value);
+  Into.add("%s", Value);
   return Length;
 }
 
-SDCOPT_FUNCTION void readLogPath(Settings &Into) {
-  for (const char *At = readText("SDC_LOG"); *At;) {
+SDCOPT_FUNCTION void readPath(const char *Variable, Message &Into) {
+  Into.Size = 0;
+  for (const char *At = readText(Variable); *At;) {
     const int Length = *At == '%' ? expandCode(At, Into) : 0;
     if (!Length && *At == '%')
-      SDCOPT_WARN("SDC_LOG: cannot expand the start of \"%.100s\", so it stays "
+      SDCOPT_WARN("%s: cannot expand the start of \"%.100s\", so it stays "
                   "in the name; use %%p, %%h, %%%%, or %%q{VAR} with VAR set\n",
-                  At);
+                  Variable, At);
     if (!Length)
-      Into.Log.add("%c", *At++);
+      Into.add("%c", *At++);
     At += Length;
   }
   // The program may change its folder before the first report.
   Message Whole = {};
-  if (Into.Log.Size && *Into.Log.Text != '/' &&
+  if (Into.Size && *Into.Text != '/' &&
       sys::workingFolder(Whole.Text, Message::Room)) {
     Whole.Size = __builtin_strlen(Whole.Text);
-    Whole.add("/%s", Into.Log.Text);
-    Into.Log = Whole;
+    Whole.add("/%s", Into.Text);
+    Into = Whole;
   }
 }
 
@@ -163,8 +167,7 @@ SDCOPT_FUNCTION void readSettings(Settings &Into) {
   Into.Rank = readRank();
   sys::hostName(Into.Host, sizeof Into.Host - 1);
   makePrintable(Into.Host);
-  Into.Log.Size = 0;
-  readLogPath(Into);
+  readPath("SDC_LOG", Into.Log);
 }
 
 } // namespace sdcopt_runtime_v2

@@ -67,26 +67,33 @@ struct Shared {
   bool Ending;
 };
 
+/// A note's type says what its slot holds, and in which layout.
+enum NoteType { SharedNote = 1, LedgerNote = 2 };
+
 struct Slot {
   unsigned long Magic;
-  Shared *State;
+  void *State;
 };
 
 /// The slot that the note at Address points to, if it is one of ours. Tools
 /// like patchelf move notes, so its offset is not trusted.
 SDCOPT_FUNCTION Slot *slotOf(const sys::LoadedImage &Image,
-                             unsigned long Address) {
-  __asm__(".pushsection .data.sdcopt, \"aw\"\n"
+                             unsigned long Address, NoteType Type) {
+  __asm__(".irp type, 1, 2\n"
+          ".pushsection .data.sdcopt, \"aw\"\n"
           ".balign 8\n"
           "7: .quad 0x74706f636473, 0\n"
           ".popsection\n"
           ".pushsection .note.sdcopt, \"a\", %note\n"
           ".balign 4\n"
-          ".long 7, 8, 1\n"
-          ".ascii \"sdcopt\\0\\0\"\n"
+          ".long 7, 8, \\type\n"
+          ".ascii \"sdcopt\"\n"
+          ".byte 0, 0\n"
           ".quad 7b - .\n"
-          ".popsection");
-  static const char Head[] = "\7\0\0\0\10\0\0\0\1\0\0\0sdcopt\0";
+          ".popsection\n"
+          ".endr");
+  char Head[] = "\7\0\0\0\10\0\0\0?\0\0\0sdcopt\0";
+  Head[8] = static_cast<char>(Type);
   const char *Note = reinterpret_cast<const char *>(Image.Base + Address);
   if (__builtin_memcmp(Note, Head, sizeof Head) != 0)
     return nullptr;
@@ -103,40 +110,51 @@ SDCOPT_FUNCTION Slot *slotOf(const sys::LoadedImage &Image,
   return nullptr;
 }
 
+struct Search {
+  NoteType Type;
+  void *Chosen;
+};
+
 /// Images come in the order of their loading, so the filled slots come first.
 SDCOPT_FUNCTION int fillSlots(sys::LoadedImage *Image, unsigned long,
-                              void *Choice) {
+                              void *Progress) {
   enum { NoteBytes = 28 };
-  Shared *&Chosen = *static_cast<Shared **>(Choice);
+  Search &Sought = *static_cast<Search *>(Progress);
   for (int At = 0; At < Image->SegmentCount; ++At) {
     const sys::Segment &Part = Image->Segments[At];
     for (unsigned long Skip = 0;
          Part.Type == sys::NoteSegment && Skip + NoteBytes <= Part.Bytes;
          Skip += 4) {
-      Slot *Found = slotOf(*Image, Part.Address + Skip);
-      Shared *Earlier = nullptr;
-      if (Found &&
-          !__atomic_compare_exchange_n(&Found->State, &Earlier, Chosen, false,
-                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-        Chosen = Earlier;
+      Slot *Found = slotOf(*Image, Part.Address + Skip, Sought.Type);
+      void *Earlier = nullptr;
+      if (Found && !__atomic_compare_exchange_n(
+                       &Found->State, &Earlier, Sought.Chosen, false,
+                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        Sought.Chosen = Earlier;
     }
   }
   return 0;
 }
 
+/// The process's state of that type, which is Own if this copy is the first.
+SDCOPT_FUNCTION void *join(NoteType Type, void *Own) {
+  // Keeps dlclose from unmapping our slots, the state and the watcher's code.
+  sys::Image Self;
+  if (sys::findImage(Own, &Self))
+    sys::openLibrary(Self.File,
+                     sys::BindLazily | sys::OnlyIfLoaded | sys::NeverUnload);
+  Search Sought = {Type, Own};
+  sys::visitImages(fillSlots, &Sought);
+  return Sought.Chosen;
+}
+
 SDCOPT_FUNCTION Shared &shared() {
   static Shared Own, *Joined;
   Shared *Chosen = SDCOPT_LOAD(Joined);
-  if (Chosen)
-    return *Chosen;
-  // Keeps dlclose from unmapping our slot, the state and the watcher's code.
-  sys::Image Self;
-  if (sys::findImage(&Own, &Self))
-    sys::openLibrary(Self.File,
-                     sys::BindLazily | sys::OnlyIfLoaded | sys::NeverUnload);
-  Chosen = &Own;
-  sys::visitImages(fillSlots, static_cast<void *>(&Chosen));
-  SDCOPT_STORE(Joined, Chosen);
+  if (!Chosen) {
+    Chosen = static_cast<Shared *>(join(SharedNote, &Own));
+    SDCOPT_STORE(Joined, Chosen);
+  }
   return *Chosen;
 }
 

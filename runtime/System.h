@@ -48,6 +48,7 @@ enum {
   // Without waiting for a pipe's reader, and closed by exec.
   CreateOrAppend = 02006101,
   WallClock = 0,
+  SteadyClock = 1,
   LoadedSegment = 1,
   NoteSegment = 4,
   Writable = 2,

@@ -1,6 +1,8 @@
 #include "runtime/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 #include <set>
 #include <sstream>
@@ -67,6 +69,7 @@ static std::string yieldToOwnDefinitions(llvm::StringRef Unit,
         !Opening.contains("static") && !Opening.ends_with(":") &&
         startsDefinition(Rest) &&
         (Runtime.contains(("(" + Stem + ",").str()) ||
+         Runtime.contains((" " + Stem + ",").str()) ||
          Runtime.contains(("(" + Stem + ")").str())))
       Defined.insert(Name);
   }
@@ -78,10 +81,63 @@ static std::string yieldToOwnDefinitions(llvm::StringRef Unit,
   return Text;
 }
 
-std::string hostRuntimeText(std::string_view Unit) {
+/// A C literal; null for empty text.
+static std::string literalOf(llvm::StringRef Text) {
+  std::string Literal = "\"";
+  for (const unsigned char C : Text)
+    if (llvm::isPrint(C) && !llvm::StringRef("\"\\?").contains(C))
+      Literal += static_cast<char>(C);
+    else
+      Literal +=
+          {'\\', static_cast<char>('0' + C / 64),
+           static_cast<char>('0' + C / 8 % 8), static_cast<char>('0' + C % 8)};
+  return Text.empty() ? "0" : Literal + '"';
+}
+
+static std::string tableOf(std::vector<KernelFacts> Kernels,
+                           std::optional<double> RunBudget) {
+  constexpr size_t LongestName = 1000;
+  std::ranges::sort(Kernels, {}, &KernelFacts::Name);
   std::string Text =
-      Prologue +
-      yieldToOwnDefinitions(Unit, reinterpret_cast<const char *>(Headers));
+      llvm::formatv("#define SDCOPT_RUN_BUDGET {0:E16}\n#define SDCOPT_KERNELS",
+                    RunBudget.value_or(-1));
+  for (const KernelFacts &K : Kernels) {
+    std::string Shown = K.Demangled.substr(0, LongestName);
+    if (!llvm::json::isUTF8(Shown))
+      Shown = llvm::json::fixUTF8(Shown);
+    Text += llvm::formatv(
+        " \\\n{{{0}, {1}, {2}, {3}, {4:F4}, {5:F4}, {6}, {7}, {8}},",
+        literalOf(K.Name), literalOf(Shown), literalOf(K.Uncapped),
+        literalOf(K.Plain), K.Added, K.Removed, K.IsProtected, K.WaitsForBlocks,
+        K.CallsFixedCode);
+  }
+  return Text + "\n";
+}
+
+/// nvlink drops each kernel that no pattern in this section matches. The
+/// pattern for a mangled name matches its versions too; a C name's does not.
+static std::string keepVersions(llvm::StringRef Unit,
+                                const std::vector<KernelFacts> &Kernels) {
+  std::string Names;
+  const llvm::StringRef Patterns =
+      Unit.split("hostRefKernelArrayExternalLinkage").second.split("};").first;
+  for (const KernelFacts &K : Kernels)
+    for (const std::string &Name : {K.Uncapped, K.Plain})
+      if (!Name.empty() && Patterns.contains("/* " + K.Name + " */"))
+        Names += ".asciz " + literalOf(Name) + "\n";
+  return Names.empty() ? ""
+                       : "__asm__(" +
+                             literalOf(".pushsection .nvHRKE, \"a\"\n" + Names +
+                                       ".popsection") +
+                             ");\n";
+}
+
+std::string hostRuntimeText(std::string_view Unit,
+                            std::vector<KernelFacts> Kernels,
+                            std::optional<double> RunBudget) {
+  std::string Text = Prologue + keepVersions(Unit, Kernels);
+  Text += tableOf(std::move(Kernels), RunBudget) +
+          yieldToOwnDefinitions(Unit, reinterpret_cast<const char *>(Headers));
   // The macro that chose the default stream went with the preprocessing.
   if (Unit.find(" cudaLaunchKernel_ptsz(") != std::string_view::npos)
     Text += "#define SDCOPT_PER_THREAD_STREAM\n";

@@ -32,6 +32,10 @@ auto readJson(llvm::StringRef Text, const llvm::Twine &File, Reader Read)
 llvm::Error requireVersion(const Json &Document, int Version,
                            const llvm::Twine &File);
 
+template <typename T> Json orNull(const std::optional<T> &Value) {
+  return Value ? Json(*Value) : Json();
+}
+
 /// For a function that lists a record's fields once, as `Visit("key", Field)`.
 inline auto writeTo(Json &J) {
   return [&J](const char *Key, const auto &Field) { J[Key] = Field; };

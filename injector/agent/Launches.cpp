@@ -1,5 +1,7 @@
 #include "injector/agent/Launches.h"
 
+#include "support/VersionNames.h"
+
 using namespace llvm;
 
 namespace sdc::agent {
@@ -7,9 +9,11 @@ namespace sdc::agent {
 template <typename Shape>
 static Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
                        void **Extra, const CUpti_CallbackData &Data) {
+  const std::string Entry = Data.symbolName ? Data.symbolName : "";
   Launch Call{Data.context,
               Handle,
-              Data.symbolName ? Data.symbolName : "",
+              splitVersion(Entry).first,
+              Entry,
               {S.gridDimX, S.gridDimY, S.gridDimZ},
               {S.blockDimX, S.blockDimY, S.blockDimZ},
               S.sharedMemBytes,

@@ -32,7 +32,8 @@ struct Program {
 struct Launch {
   CUcontext Context = nullptr;
   CUfunction Function = nullptr;
-  std::string Kernel;
+  /// The name that the program knows, and that of the version which runs.
+  std::string Kernel, Entry;
   std::array<unsigned, 3> Grid{}, Block{};
   unsigned DynamicShared = 0;
   void **Arguments = nullptr, **Extra = nullptr;

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <cmath>
+#include <numbers>
 #include <unistd.h>
 
 using namespace llvm;
@@ -25,7 +27,12 @@ public:
   }
 
   std::optional<Launch> onLaunch(const Launch &Call) override {
-    if (!isWanted(Call))
+    const Settings &Asked = Work.Known.Asked;
+    if (Asked.LaunchLimit && Seen == Asked.LaunchLimit)
+      _exit(0);
+    // By the golden ratio, which follows no period of the program.
+    if (std::fmod(Seen++ * std::numbers::phi, 1) >= Asked.LaunchShare ||
+        !isWanted(Call))
       return std::nullopt;
     const size_t Ordinal = Launches++;
     if (Work.Known.Launches.empty()) {
@@ -61,7 +68,8 @@ private:
                  ArrayRef<Pending::value_type> Batch);
 
   std::map<size_t, Pending> ByLaunch;
-  size_t Launches = 0;
+  /// All launches, and those that are recorded.
+  size_t Seen = 0, Launches = 0;
 };
 
 } // namespace

@@ -14,7 +14,7 @@ public:
   explicit SassTarget(ptx::Cubin Binary) : Binary(std::move(Binary)) {}
 
   Error open(const Launch &Call, const Job &Work) {
-    Kernel = Binary.function(Call.Kernel);
+    Kernel = Binary.function(Call.Entry);
     SDC_TRY(Found, sass::instructionSetOf(Binary));
     Encoding = std::move(Found);
     SDC_TRY(Code,
@@ -112,10 +112,10 @@ Expected<Targets> findInCubins(const Program &Watched, const Launch &Call,
                                const Job &Work) {
   Targets Found;
   for (const StringRef Image : Watched.Cubins) {
-    if (!Image.contains(Call.Kernel))
+    if (!Image.contains(Call.Entry))
       continue;
     SDC_TRY(Binary, ptx::Cubin::read(Image));
-    if (const auto *Kernel = Binary.function(Call.Kernel);
+    if (const auto *Kernel = Binary.function(Call.Entry);
         !Kernel || !Kernel->IsKernel)
       continue;
     auto New = std::make_unique<SassTarget>(std::move(Binary));

@@ -58,7 +58,7 @@ Expected<CUfunction> Target::load(const Launch &Call, PatchRequest Request,
   SDC_CHECK(prepare(Call, Request, Stream));
 
   CUfunction Copy = nullptr;
-  SDC_CUDA(cuModuleGetFunction(&Copy, Loaded.get(), Call.Kernel.c_str()));
+  SDC_CUDA(cuModuleGetFunction(&Copy, Loaded.get(), Call.Entry.c_str()));
   SDC_CUDA(cuFuncSetAttribute(Copy,
                               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                               Call.DynamicShared));

@@ -254,7 +254,8 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
     } else if (Rewriter::canReplace(N) && !Combines) {
       Rewrites.emplace_back([&N] { Rewriter(N).makeExact(); });
     } else {
-      forbidTwin(*N.I, "approximation that ptxas may work out");
+      // It may not be nvcc's result, but it is that of every version.
+      Rewrites.emplace_back([&N] { Rewriter(N).hideOperand(); });
       Uncertain.push_back(ptx::siteOf(*N.I)->Line);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "passes/Session.h"
 #include "runtime/Mailbox.h"
+#include "support/VersionNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,7 +38,8 @@ static void readMessages(const ptx::Trial &Now, const ptx::Assembled &Then,
   StringRef Unnamed;
   bool Named = false;
   for (const StringRef Line : split(StringRef(Now.Messages).trim(), '\n')) {
-    const bool Slows = tellsOfLoss(Line) && !Slow.contains(functionIn(Line, M));
+    const bool Slows = tellsOfLoss(Line) &&
+                       !Slow.contains(splitVersion(functionIn(Line, M)).first);
     const bool Refuses = Now.Image.empty() && !Line.starts_with("ptxas info") &&
                          !Line.starts_with("ptxas warning") &&
                          !Line.starts_with(" ");

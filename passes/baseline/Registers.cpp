@@ -93,6 +93,13 @@ static void limitKernel(Function &F, Session &S) {
   // bind callees that are compiled apart.
   if (Whole.SetsRegisterCount)
     return;
+  if (!Facts.KeepOccupancy && !Facts.UserLimit &&
+      Limit < limitForWarps(
+                  std::max<unsigned>(divideCeil(Facts.MostThreads,
+                                                32 * Plain.gpu().Schedulers),
+                                     1),
+                  Plain.gpu()))
+    F.addFnAttr(note::CappedByUs);
   if (!Plain.relocatable() ||
       (!Whole.CallsOutside && Whole.Functions.size() == 1))
     setNumber(F, ptx::RegistersAttribute, Limit);
@@ -113,13 +120,14 @@ static void limitCallee(Function &F, Session &S) {
 }
 
 Error limitRegisters(Module &M, Session &S) {
-  const auto IsProtected = [](const Function *F) {
-    return F->hasFnAttribute(note::Protected);
+  const auto IsRewritten = [](const Function *F) {
+    return F->hasFnAttribute(note::Protected) ||
+           F->hasFnAttribute(note::Pinned);
   };
   for (Function &F : M)
-    if (isKernel(F) && any_of(S.calls().at(&F).Functions, IsProtected))
+    if (isKernel(F) && any_of(S.calls().at(&F).Functions, IsRewritten))
       limitKernel(F, S);
-    else if (IsProtected(&F) && S.plain().relocatable())
+    else if (IsRewritten(&F) && S.plain().relocatable())
       limitCallee(F, S);
   return Error::success();
 }

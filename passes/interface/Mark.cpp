@@ -2,6 +2,7 @@
 
 #include "passes/Session.h"
 #include "passes/interface/Options.h"
+#include "passes/schemes/Versions.h"
 #include "ptx/Opcodes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,7 +14,7 @@ namespace sdc {
 
 // A mark is words of text: the version, the policy, and for each function its
 // treatment's letter and the hash of its name, which may be kilobytes long.
-static constexpr StringLiteral Version = "1";
+static constexpr StringLiteral MarkVersion = "1";
 
 StringSet<> exemptFunctions(const ptx::Module &Source) {
   StringSet<> Names;
@@ -55,10 +56,11 @@ static Treatment treatmentOf(const Function &F, const Session &S) {
 Error addMark(Module &M, Session &S) {
   if (M.empty())
     return Error::success();
-  std::string Text = (Version + " " + nameOf(S.Options.Protect)).str();
+  std::string Text = (MarkVersion + " " + nameOf(S.Options.Protect)).str();
   for (const Function &F : M)
-    Text += std::string{' ', static_cast<char>(treatmentOf(F, S))} +
-            utohexstr(xxh3_64bits(F.getName()));
+    if (!isCopy(F))
+      Text += std::string{' ', static_cast<char>(treatmentOf(F, S))} +
+              utohexstr(xxh3_64bits(F.getName()));
 
   std::string Bytes;
   for (ListSeparator Comma(","); const uint8_t Byte : Text)
@@ -73,9 +75,9 @@ Error addMark(Module &M, Session &S) {
 
 Error Marks::add(StringRef Bytes) {
   const auto [Stated, Rest] = Bytes.split(' ');
-  if (Stated != Version)
+  if (Stated != MarkVersion)
     return fail("sdcopt's mark is damaged, or of a version other than " +
-                Version);
+                MarkVersion);
   const auto [Policy, Functions] = Rest.split(' ');
   for (const StringRef Word : split(Functions, ' ')) {
     uint64_t Hash = 0;

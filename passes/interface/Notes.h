@@ -37,6 +37,13 @@ inline constexpr llvm::StringLiteral WantsRegisters = "sdc-wants-registers";
 inline constexpr llvm::StringLiteral GivenConstants = "sdc-given-constants";
 /// The most registers that it may come to use, whether or not ptxas is told.
 inline constexpr llvm::StringLiteral MostRegisters = "sdc-most-registers";
+/// A kernel that could use more, and would if its blocks were known to be
+/// small.
+inline constexpr llvm::StringLiteral CappedByUs = "sdc-capped-by-us";
+/// A plain version that is written anew, to round as the protected one does.
+inline constexpr llvm::StringLiteral Pinned = "sdc-pinned";
+/// A copy of it has failed to fit.
+inline constexpr llvm::StringLiteral OneVersion = "sdc-one-version";
 /// How many of its products now exist only inside an fma.
 inline constexpr llvm::StringLiteral Absorbed = "sdc-absorbed";
 /// How often it has failed to fit, and why it first did.

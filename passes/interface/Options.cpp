@@ -2,6 +2,7 @@
 
 #include "passes/interface/Profile.h"
 #include "predictor/Model.h"
+#include "runtime/BudgetText.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -20,6 +21,9 @@ Error validate(const HardenOptions &Options) {
                 nameOf(Options.Protect));
   if (Options.Budget && Options.Coverage)
     return fail("give a coverage or a budget, not both");
+  if (Options.RunBudget && Options.OneVersion)
+    return fail(
+        "a run budget needs plain versions of the kernels, so not just one");
   if (!Options.ProfilePath.empty())
     SDC_CHECK(Profile::load(Options.ProfilePath).takeError());
   if (Options.ModelPath.empty())
@@ -56,6 +60,20 @@ static Error setBudget(HardenOptions &Options, StringRef Value) {
     return fail("expected a time ratio above 1, such as 1.2, not '" + Value +
                 "'");
   Options.Budget = Ratio;
+  return Error::success();
+}
+
+static Error setRunBudget(HardenOptions &Options, StringRef Value) {
+  Options.RunBudget = sdcopt_runtime_v2::parseBudget(Value.str().c_str());
+  if (Options.RunBudget < 0)
+    return fail("expected " SDCOPT_BUDGET_FORMS ", not '" + Value + "'");
+  return Error::success();
+}
+
+static Error setVersions(HardenOptions &Options, StringRef Value) {
+  if (Value != "all" && Value != "one")
+    return fail("expected all or one, not '" + Value + "'");
+  Options.OneVersion = Value == "one";
   return Error::success();
 }
 
@@ -102,6 +120,12 @@ ArrayRef<HardenFlag> hardenFlags() {
        "Protect the cheapest set with this predicted coverage", setCoverage},
       {"budget", "RATIO", "Protect the best set within this predicted time",
        setBudget},
+      {"run-budget", "SHARE", "The default for SDC_BUDGET, such as 2%",
+       setRunBudget},
+      {"versions", "all|one",
+       "Build the versions that a run can choose from (default), or only the "
+       "policy's",
+       setVersions},
       {"profile", "FILE",
        "What `sdctool profile` measured, in place of estimates",
        setPath<&HardenOptions::ProfilePath>},

@@ -43,6 +43,10 @@ struct HardenOptions {
   bool CheckBeforeStores = false;
   /// Less protection than was asked for is an error.
   bool Strict = false;
+  /// Give the host runtime no plain or uncapped versions to choose from.
+  bool OneVersion = false;
+  /// The default for SDC_BUDGET, as a share of kernel time.
+  std::optional<double> RunBudget;
   /// Copies that ptxas sees through, to show that tests on the SASS can fail.
   bool NaiveCopies = false;
   /// The passes after which the IR is printed, on standard error.

@@ -54,6 +54,8 @@ std::string formatReport(ArrayRef<FunctionReport> Functions) {
     fieldsOfFunction(F, writeTo(Entry));
     if (!F.Object.empty())
       Entry["object"] = F.Object;
+    if (!F.Versions.empty())
+      Entry["versions"] = F.Versions;
     Json &Decisions = Entry["decisions"] = Json::array();
     for (const Decision &D : F.Decisions)
       fieldsOfDecision(D, writeTo(Decisions.emplace_back()));
@@ -74,6 +76,7 @@ Expected<std::vector<FunctionReport>> parseReport(StringRef Text,
         F.IsKernel = IsKernel;
         fieldsOfFunction(F, readFrom(Entry));
         F.Object = Entry.value("object", "");
+        F.Versions = Entry.value("versions", F.Versions);
         for (const Json &Row : Entry.at("decisions"))
           fieldsOfDecision(F.Decisions.emplace_back(), readFrom(Row));
       }

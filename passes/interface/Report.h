@@ -17,6 +17,8 @@ namespace sdc {
 /// to remove; and its time over that of the plain build.
 struct Prediction {
   double Coverage = 0, SevereCoverage = 0, Time = 1;
+  /// The SDCs removed for each fault that strikes; 0 without a model.
+  double Removed = 0;
 };
 
 /// What became of one instruction that writes a register.
@@ -52,6 +54,8 @@ struct FunctionReport {
   /// The absolute path of the object that holds it, if it is to be linked
   /// later.
   std::string Object;
+  /// Those that it has beside the one under its own name.
+  std::vector<std::string> Versions;
 };
 
 std::string formatReport(llvm::ArrayRef<FunctionReport> Functions);

@@ -2,6 +2,7 @@
 
 #include "passes/Session.h"
 #include "passes/analysis/Dataflow.h"
+#include "passes/schemes/Versions.h"
 #include "passes/schemes/twin/TwinScheme.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -103,13 +104,16 @@ Error applyProtection(Module &M, Session &S) {
   if (S.Options.Protect == Policy::None)
     return Error::success();
   DenseMap<const Function *, SmallVector<const Function *>> Kernels;
-  for (const Function &F : make_filter_range(M, isKernel))
-    for (const Function *Reached : S.calls().at(&F).Functions)
-      Kernels[Reached].push_back(&F);
+  for (const Function &F : M)
+    if (isKernel(F) && !isCopy(F))
+      for (const Function *Reached : S.calls().at(&F).Functions)
+        Kernels[Reached].push_back(&F);
 
   Handler Runtime(M, handlerOptionsOf(M, S));
   for (Function &F : M) {
     SDC_TRY(Way, schemeOf(F));
+    if (F.hasFnAttribute(note::Pinned))
+      continue;
     if (Way && F.hasFnAttribute(note::CalledTwice))
       F.addFnAttr(note::Vouched);
     if (!Way || F.hasFnAttribute(note::CalledTwice)) {

@@ -1,9 +1,9 @@
 #include "passes/schemes/Versions.h"
 
-#include "passes/analysis/Calls.h"
+#include "passes/Session.h"
+#include "passes/analysis/Dataflow.h"
 #include "ptx/InstructionBuilder.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -12,44 +12,14 @@ using namespace llvm;
 
 namespace sdc {
 
-/// The scope and the unqualified name; both empty unless Name is mangled.
-static std::pair<std::string, std::string> partsOf(const std::string &Name) {
-  ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
-    return {};
-  const auto Take = [](char *Text) {
-    const std::unique_ptr<char, decltype(&std::free)> Owned(Text, std::free);
-    return std::string(Text ? Text : "");
-  };
-  return {Take(Demangler.getFunctionDeclContextName(nullptr, nullptr)),
-          Take(Demangler.getFunctionBaseName(nullptr, nullptr))};
-}
-
-std::string versionName(StringRef Name, StringRef Tag) {
-  const auto Parts = partsOf(Name.str());
-  const std::string Spelt = utostr(Parts.second.size()) + Parts.second;
-  // A scope may have the same name.
-  for (size_t At = 0;
-       !Parts.second.empty() && (At = Name.find(Spelt, At)) != StringRef::npos;
-       ++At) {
-    const size_t End = At + Spelt.size();
-    std::string Tagged = (Name.take_front(End) + "B" + Twine(Tag.size()) + Tag +
-                          Name.drop_front(End))
-                             .str();
-    if (partsOf(Tagged) == Parts)
-      return Tagged;
-  }
-  return (Name + "_" + Tag).str();
-}
-
 SmallVector<Function *> addVersions(ArrayRef<Function *> Functions,
-                                    StringRef Tag) {
+                                    Version Kind) {
   DenseMap<const Function *, Function *> CopyOf;
   SmallVector<Function *> Copies;
   for (Function *F : Functions) {
     ValueToValueMapTy Values;
     Function *Copy = CopyOf[F] = Copies.emplace_back(CloneFunction(F, Values));
-    Copy->setName(versionName(ptx::sourceNameOf(*F), Tag));
+    Copy->setName(versionName(ptx::sourceNameOf(*F), Kind));
     Copy->addFnAttr(ptx::CopyOfAttribute, ptx::sourceNameOf(*F));
     Copy->removeFnAttr(ptx::AddressTakenAttribute);
     Copy->removeFnAttr(ptx::VisibleAttribute);
@@ -78,6 +48,112 @@ SmallVector<Function *> addVersions(ArrayRef<Function *> Functions,
       Copy->addFnAttr(ptx::RenamesAttribute, Renames);
   }
   return Copies;
+}
+
+bool isCopy(const Function &F) {
+  return F.hasFnAttribute(ptx::CopyOfAttribute);
+}
+
+static bool declares(const ptx::Function &F, StringRef Space) {
+  return any_of(F.Body, [&](const ptx::Statement &Line) {
+    return Line.Kind == ptx::Statement::Declaration &&
+           any_of(Line.Words,
+                  [&](const ptx::Token &Word) { return Word.is(Space); });
+  });
+}
+
+/// Those that hold a variable which must stay single, and what they call.
+static DenseSet<const Function *> singleFunctions(Module &M, Session &S) {
+  DenseSet<const Function *> Single;
+  for (const Function &F : M) {
+    const ptx::Function &Written = S.sourceOf(F);
+    // A kernel could reach both the copy and, by a pointer or through another
+    // unit, the original.
+    const bool IsReachedTwice =
+        !isKernel(F) &&
+        (Written.AddressTaken ||
+         (S.plain().relocatable() && declares(Written, ".shared")));
+    if (IsReachedTwice || declares(Written, ".global") ||
+        declares(Written, ".const"))
+      Single.insert_range(S.calls().at(&F).Functions);
+    else if (F.hasFnAttribute(note::OneVersion))
+      Single.insert(&F);
+  }
+  return Single;
+}
+
+SmallVector<Function *> functionsToCopy(ArrayRef<Function *> Kernels, Module &M,
+                                        Session &S) {
+  // Debugging information describes each function once.
+  if (!S.Build.HasRuntime || S.Options.OneVersion ||
+      S.plain().Assemblers.front().has({"g", "device-debug"}))
+    return {};
+  const DenseSet<const Function *> Single = singleFunctions(M, S);
+  SmallSetVector<Function *, 8> Wanted;
+  // Callees that stay alike are copied too, since ptxas counts a function's
+  // callers when it inlines.
+  for (const Function *Kernel : Kernels)
+    for (Function *Reached : S.calls().at(Kernel).Functions)
+      if (!Single.contains(Kernel) && !Single.contains(Reached))
+        Wanted.insert(Reached);
+  return {Wanted.begin(), Wanted.end()};
+}
+
+Error addPlainVersions(Module &M, Session &S) {
+  SmallVector<Function *> Kernels;
+  for (Function &F : make_filter_range(M, isKernel))
+    if (any_of(S.calls().at(&F).Functions, [](const Function *Reached) {
+          return Reached->hasFnAttribute(note::Scheme);
+        }))
+      Kernels.push_back(&F);
+  for (Function *Copy :
+       addVersions(functionsToCopy(Kernels, M, S), Version::Plain)) {
+    // All versions must give the same bits, even if they are not nvcc's.
+    if (Copy->hasFnAttribute(note::Scheme) &&
+        !Copy->hasFnAttribute(note::CalledTwice) &&
+        any_of(warningsOf(*Copy),
+               [](const Warning &W) { return W.Kind == Warning::Rounding; }))
+      Copy->addFnAttr(note::Pinned);
+    Copy->removeFnAttr(note::Scheme);
+  }
+  S.addedFunctions();
+  return Error::success();
+}
+
+static bool reachesProtection(const Reach &Whole) {
+  return any_of(Whole.Functions, [](const Function *F) {
+    return F->hasFnAttribute(note::Protected);
+  });
+}
+
+std::vector<KernelFacts> describeKernels(Module &M, const Session &S) {
+  std::vector<KernelFacts> All;
+  for (const Function &F : M) {
+    if (!isKernel(F) || isCopy(F))
+      continue;
+    const Reach &Whole = S.calls().at(&F);
+    KernelFacts &Facts =
+        All.emplace_back(F.getName().str(), demangle(F.getName()));
+    Facts.IsProtected = reachesProtection(Whole);
+    Facts.WaitsForBlocks = F.hasFnAttribute(note::WaitsForBlocks);
+    Facts.CallsFixedCode = Whole.CallsOutside;
+    if (const Function *Copy =
+            M.getFunction(versionName(F.getName(), Version::Plain))) {
+      Facts.Plain = Copy->getName();
+      Facts.CallsFixedCode |= reachesProtection(S.calls().at(Copy));
+    }
+    if (const Function *Copy =
+            M.getFunction(versionName(F.getName(), Version::Uncapped)))
+      Facts.Uncapped = Copy->getName();
+    for (const Function *Reached : Whole.Functions)
+      if (const auto Report = S.Reports.find(Reached->getName().str());
+          Report != S.Reports.end()) {
+        const Prediction &Said = Report->second.Predicted;
+        Facts.Added = std::max(Facts.Added, Said.Time - 1);
+        Facts.Removed = std::max(Facts.Removed, Said.Removed);
+      }
+  }
+  return All;
 }
 
 } // namespace sdc

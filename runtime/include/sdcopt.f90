@@ -5,7 +5,7 @@ module sdcopt
   implicit none
   private
   public :: sdcopt_detected, sdcopt_detected_on, sdcopt_set_continue, &
-            sdcopt_callback, sdcopt_set_callback
+            sdcopt_callback, sdcopt_set_callback, sdcopt_set_budget
 
   abstract interface
     ! Each text ends with c_null_char.
@@ -38,5 +38,11 @@ module sdcopt
       type(c_funptr), value :: callback
       type(c_ptr), value :: user
     end subroutine
+
+    ! The text ends with c_null_char.
+    integer(c_int) function sdcopt_set_budget(budget) bind(c)
+      import
+      character(kind=c_char), intent(in) :: budget(*)
+    end function
   end interface
 end module

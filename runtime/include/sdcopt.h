@@ -35,6 +35,11 @@ typedef void (*sdcopt_callback)(int device, const char *kernel,
  * seconds. */
 void sdcopt_set_callback(sdcopt_callback callback, void *user);
 
+/* Overrides SDC_BUDGET from the next launch on, with text such as "2%". Null or
+ * "" protects every launch. So does text that is unclear, which gives a warning
+ * and -1 in place of 0. A new budget starts with no credit. */
+int sdcopt_set_budget(const char *budget);
+
 /* NOLINTEND(readability-identifier-naming) */
 
 #ifdef __cplusplus

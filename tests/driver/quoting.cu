@@ -3,7 +3,7 @@
 // RUN: %{fresh}
 // RUN: %{sdcopt} -c %s -o out.o '-DNAME="two words"' '-DLIST=3\,4' \
 // RUN:   -Xcompiler '-DA=1,-DB=2 -DC=3' -Xcompiler '"-DQUOTED=1 + 1"' \
-// RUN:   -Werror all-warnings -diag-suppress 177
+// RUN:   -Xcompiler -DSize=1,-D,Plain -Werror all-warnings -diag-suppress 177
 // RUN: %{hardened} out.o 1 1
 //
 // Without -diag-suppress, that -Werror does stop the build.

@@ -7,6 +7,7 @@
 // RUN: run MOCK_TRACE=1 ./arming | FileCheck %s --check-prefix=ONCE
 // ONCE-NOT:  {{.}}
 // ONCE:      before: 1 thread
+// ONCE-NEXT: mock: cuCtxGetDevice
 // ONCE-NEXT: mock: cuFuncGetModule
 // ONCE-NEXT: mock: cuModuleGetGlobal
 // ONCE-NEXT: mock: cuCtxGetDevice

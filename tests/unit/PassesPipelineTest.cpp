@@ -52,12 +52,16 @@ TEST(Pipeline, GivesOnTwoThreadsWhatItGivesOnOne) {
 
 TEST(Versions, KeepANameThatTheUserKnows) {
   const auto Shown = [](const char *Name) {
-    return llvm::demangle(versionName(Name, "v"));
+    const std::string Made = versionName(Name, Version::Plain);
+    EXPECT_EQ(splitVersion(Made), std::pair(std::string(Name), Version::Plain));
+    return llvm::demangle(Made);
   };
-  EXPECT_EQ(Shown("_Z5scalePf"), "scale[abi:v](float*)");
+  EXPECT_EQ(Shown("_Z5scalePf"), "scale[abi:sdc_plain](float*)");
   EXPECT_EQ(Shown("_ZN5scale5scaleIfEEvPT_"),
-            "void scale::scale[abi:v]<float>(float*)");
-  EXPECT_EQ(Shown("scale"), "scale_v");
+            "void scale::scale[abi:sdc_plain]<float>(float*)");
+  EXPECT_EQ(Shown("scale"), "scale_sdc_plain");
+  EXPECT_EQ(Shown("__nv_static_7__a_cu_f__Z1kPi"),
+            "__nv_static_7__a_cu_f__Z1kB9sdc_plainPi");
 }
 
 TEST(Versions, CallTheirOwnCopiesAndShareVariables) {
@@ -66,16 +70,18 @@ TEST(Versions, CallTheirOwnCopiesAndShareVariables) {
     const ptx::Module Source = cantFail(ptx::parse(Calling, "a.ptx"));
     const auto Lifted = cantFail(ptx::lift(Source, Context));
     for (llvm::Function *Copy :
-         addVersions(llvm::to_vector(llvm::make_pointer_range(*Lifted)), "v"))
+         addVersions(llvm::to_vector(llvm::make_pointer_range(*Lifted)),
+                     Version::Plain))
       if (KeepText)
         Copy->addFnAttr(ptx::KeepsTextAttribute);
     const std::string Text = cantFail(ptx::emit(Source, *Lifted));
-    EXPECT_THAT(
-        Text, ContainsRegex(
-                  "entry _Z1kPf.*call count;.*entry _Z1kB1vPf.*call count_v;"));
+    EXPECT_THAT(Text,
+                ContainsRegex("entry _Z1kPf.*call count;.*entry "
+                              "_Z1kB9sdc_plainPf.*call count_sdc_plain;"));
     const ptx::Trial Built = cantFail(
         ptx::tryAssembling(Text, {cantFail(findCudaTool("ptxas")), "sm_90"}));
-    EXPECT_TRUE(Built.Registers.contains("_Z1kB1vPf")) << Built.Messages;
+    EXPECT_TRUE(Built.Registers.contains("_Z1kB9sdc_plainPf"))
+        << Built.Messages;
   }
 }
 

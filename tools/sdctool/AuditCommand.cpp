@@ -18,11 +18,13 @@ namespace {
 struct AuditArguments {
   std::vector<std::string> Files;
   std::vector<Verdict> Allowed;
+  bool ShowsVersions = false;
 };
 } // namespace
 
 /// One line for each kernel and verdict, with all the code that it holds for.
-static void printKernels(ArrayRef<driver::AuditedKernel> Kernels) {
+static void printKernels(ArrayRef<driver::AuditedKernel> Kernels,
+                         bool ShowsVersions) {
   std::map<std::tuple<Verdict, std::string, std::string>, std::set<std::string>>
       Lines;
   for (const driver::AuditedKernel &K : Kernels) {
@@ -31,6 +33,8 @@ static void printKernels(ArrayRef<driver::AuditedKernel> Kernels) {
       Name += ", which calls plain " + demangle(K.PlainCallee);
     if (!K.Member.empty())
       Name += " in " + K.Member;
+    if (ShowsVersions && !K.Versions.empty())
+      Name += ", also " + join(K.Versions, " and ");
     Lines[{K.Found, Name, K.Policy.empty() ? "-" : K.Policy}].insert(K.Code);
   }
   for (const auto &[Line, Codes] : Lines) {
@@ -48,7 +52,7 @@ static Error audit(const AuditArguments &A) {
   for (const std::string &File : A.Files) {
     SDC_TRY(Kernels, driver::auditFile(File));
     outs() << File << (Kernels.empty() ? ": no kernels\n" : ":\n");
-    printKernels(Kernels);
+    printKernels(Kernels, A.ShowsVersions);
     for (const driver::AuditedKernel &K : Kernels) {
       All.insert(K.Name);
       if (K.Found > Verdict::Empty && !is_contained(A.Allowed, K.Found))
@@ -76,6 +80,8 @@ Subcommand addAudit(CLI::App &App) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->transform(oneOf(driver::VerdictNames));
+  C.add_flag("--versions", A->ShowsVersions,
+             "Name the versions that a run can choose instead");
   return {&C, [A] { return audit(*A); }};
 }
 

@@ -22,6 +22,9 @@ void printWarning(const std::string &Text);
 /// For an option that is an enumeration whose members have these names.
 CLI::Validator oneOf(llvm::ArrayRef<llvm::StringRef> Names);
 
+/// The program, and whichever of its arguments may name files.
+std::vector<std::string> filesNamedBy(llvm::ArrayRef<std::string> Words);
+
 Subcommand addHarden(CLI::App &App);
 Subcommand addLift(CLI::App &App);
 Subcommand addEmit(CLI::App &App);
@@ -34,6 +37,7 @@ Subcommand addProfile(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
 Subcommand addEval(CLI::App &App);
 Subcommand addBench(CLI::App &App);
+Subcommand addMeasure(CLI::App &App);
 Subcommand addReport(CLI::App &App);
 
 } // namespace sdc

@@ -109,8 +109,7 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   return Error::success();
 }
 
-/// The program, and whichever of its arguments may name files.
-static std::vector<std::string> filesNamedBy(ArrayRef<std::string> Words) {
+std::vector<std::string> filesNamedBy(ArrayRef<std::string> Words) {
   std::vector<std::string> Files{findProgram(Words.front()).value_or("")};
   for (const StringRef Word : Words)
     append_values(Files, Word.str(), Word.split('=').second.str());
@@ -149,6 +148,10 @@ Subcommand addInject(CLI::App &App) {
                "Plant faults in the machine code (default), or in the PTX")
       ->type_name("")
       ->transform(oneOf(LevelNames));
+  C.add_option("--kernel-version", Asked.Kind,
+               "Which version of a hardened kernel runs (default: twin)")
+      ->type_name("")
+      ->transform(oneOf(VersionNames));
   CLI::Option *Whole =
       C.add_flag("--whole-program", Asked.WholeProgram,
                  "Judge the program's output, not the kernel's memory");

@@ -27,10 +27,10 @@ int main(int Count, char **Arguments) {
   App.set_version_flag("--version", "sdctool " SDCOPT_VERSION);
   App.require_subcommand(1);
   const Subcommand Commands[] = {
-      addHarden(App), addLift(App),  addEmit(App),     addFeatures(App),
-      addInject(App), addMerge(App), addCoverage(App), addProfile(App),
-      addTrain(App),  addEval(App),  addBench(App),    addReport(App),
-      addAudit(App)};
+      addHarden(App), addLift(App),   addEmit(App),     addFeatures(App),
+      addInject(App), addMerge(App),  addCoverage(App), addProfile(App),
+      addTrain(App),  addEval(App),   addBench(App),    addReport(App),
+      addAudit(App),  addMeasure(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

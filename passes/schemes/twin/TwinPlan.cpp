@@ -220,9 +220,14 @@ TwinPlan planTwins(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
     const auto &Weighed = OnlySevere ? Severe : All;
     Set = selectForCoverage(Weighed, Effort * coverageOf(Weighed, Set));
   }
+  double Removed = 0, Targets = 0;
+  for (const auto [C, W, IsIn] : zip(All, Workloads, Set)) {
+    Removed += IsIn && usesModel(Options.Protect) ? Caught * C.Benefit : 0;
+    Targets += W.Targets;
+  }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
-           Choose.timeOf(Set, Besides)}};
+           Choose.timeOf(Set, Besides), Removed ? Removed / Targets : 0}};
 }
 
 } // namespace sdc

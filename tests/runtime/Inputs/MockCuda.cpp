@@ -8,37 +8,34 @@
 //   MOCK_LAUNCH=N     only the Nth launch has that fault
 //   MOCK_KERNEL=TEXT  the kernel's name, which then comes with a line
 //   MOCK_PLAIN=1      no module is hardened
-//   MOCK_BUSY=1       no event ever completes
 //   MOCK_FAIL=NAME    that driver call fails
+#include "Mock.h"
 #include "runtime/Mailbox.h"
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-#include <map>
 #include <mutex>
-#include <string>
 #include <unistd.h>
 #include <utility>
 
+using namespace mock;
 using namespace sdcopt_runtime_v1;
 
 namespace {
-
 struct Variables {
   Mailbox *Box;
   unsigned Words[2];
   unsigned LastBurst;
 };
-struct Module {
+} // namespace
+
+struct mock::Module {
   std::map<unsigned long long, Variables> InContext;
 };
-struct Kernel {
-  Module *Owner;
-};
+
+namespace {
 
 struct Device {
   std::mutex Turn;
@@ -47,9 +44,6 @@ struct Device {
   /// Of each of the two GPUs.
   std::atomic<unsigned long long> Contexts[2] = {1, 2};
   std::atomic<long> Launches = 0;
-  std::atomic<bool> Capturing = false;
-  const void *InGraph = nullptr;
-  long long ThreadsInGraph = 1;
   bool Ran = false;
 };
 
@@ -62,34 +56,14 @@ thread_local bool HasContext;
 thread_local cudaError_t LastError;
 thread_local CUstreamCaptureMode CaptureMode;
 thread_local dim3 PushedGrid, PushedBlock;
+thread_local void *PushedStream;
 thread_local int Current;
 
 unsigned long long context() { return device().Contexts[Current]; }
 
-bool isSet(const char *Variable, const char *Value) {
-  const char *Text = std::getenv(Variable);
-  return Text && std::strcmp(Text, Value) == 0;
-}
-
-void require(bool Holds, const char *Rule) {
-  if (Holds)
-    return;
-  std::fprintf(stderr, "mock: broken rule: %s\n", Rule);
-  _exit(70);
-}
-
-CUresult enter(const char *Call) {
-  if (isSet("MOCK_TRACE", "1"))
-    std::fprintf(stderr, "mock: %s\n", Call);
-  require(HasContext, "a context is current");
-  require(!device().Capturing || CaptureMode == CU_STREAM_CAPTURE_MODE_RELAXED,
-          "arming during capture is relaxed");
-  return isSet("MOCK_FAIL", Call) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
-}
-
 /// During a capture, all streams but the runtime's own are part of it.
 bool isCaptured(CUstream Stream) {
-  return device().Capturing && Stream != reinterpret_cast<CUstream>(&device());
+  return isCapturing() && Stream != reinterpret_cast<CUstream>(&device());
 }
 
 Variables &variablesOf(Module *Owner) {
@@ -147,38 +121,84 @@ void failChecks(Variables &Own, long long Threads) {
       usleep(10000);
 }
 
-cudaError_t launch(const void *Name, long long Threads) {
+cudaError_t launch(const void *Name, long long Threads, void **Values,
+                   void *Stream) {
   HasContext = true;
   require(CaptureMode == CU_STREAM_CAPTURE_MODE_GLOBAL,
           "the capture mode is restored");
   if (Threads == 0)
     return LastError = cudaErrorInvalidConfiguration;
-  if (device().Capturing) {
-    device().InGraph = Name;
-    device().ThreadsInGraph = Threads;
-    return cudaSuccess;
-  }
-  Variables &Own = variablesOf(device().Kernels.at(Name)->Owner);
-  if (Own.Words[0] != Own.Words[1])
-    failChecks(Own, Threads);
-  else if (hasFault())
-    failChecks(Own, 1);
-  __atomic_store_n(&device().Ran, true, __ATOMIC_RELAXED);
+  const Launch Call = launchOf(kernelOf(Name), Threads, Values);
+  if (isCapturing())
+    capture(Call);
+  else
+    run(Call, Stream);
   return cudaSuccess;
 }
 
 } // namespace
 
+bool mock::isSet(const char *Variable, const char *Value) {
+  const char *Text = std::getenv(Variable);
+  return Text && std::strcmp(Text, Value) == 0;
+}
+
+void mock::require(bool Holds, const char *Rule) {
+  if (Holds)
+    return;
+  std::fprintf(stderr, "mock: broken rule: %s\n", Rule);
+  _exit(70);
+}
+
+CUresult mock::enter(const char *Call) {
+  if (isSet("MOCK_TRACE", "1"))
+    std::fprintf(stderr, "mock: %s\n", Call);
+  require(HasContext, "a context is current");
+  require(!isCapturing() || CaptureMode == CU_STREAM_CAPTURE_MODE_RELAXED,
+          "arming during capture is relaxed");
+  return isSet("MOCK_FAIL", Call) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+int mock::currentDevice() { return Current; }
+
+Kernel *mock::kernelOf(const void *Name) { return device().Kernels.at(Name); }
+
+Kernel *mock::kernelNamed(const std::string &Name) {
+  for (const auto &[Key, Known] : device().Kernels)
+    if (Known->Name == Name)
+      return Known;
+  require(false, "a version is named after a kernel");
+  return nullptr;
+}
+
+void mock::run(const Launch &Call, void *Stream) {
+  takeTime(Call, Stream);
+  Variables &Own = variablesOf(Call.What->Owner);
+  const bool HasChecks = !Call.What->is("sdc_plain");
+  if (HasChecks && Own.Words[0] != Own.Words[1])
+    failChecks(Own, Call.Threads);
+  else if (HasChecks && hasFault())
+    failChecks(Own, 1);
+  __atomic_store_n(&device().Ran, true, __ATOMIC_RELAXED);
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
-CUresult cuCtxGetId(CUcontext, unsigned long long *Id) {
-  *Id = context();
-  return HasContext ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+CUresult cuCtxGetId(CUcontext Handle, unsigned long long *Id) {
+  *Id =
+      Handle
+          ? reinterpret_cast<std::atomic<unsigned long long> *>(Handle)->load()
+          : context();
+  return Handle || HasContext ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 CUresult cuCtxGetDevice(CUdevice *Ordinal) {
   *Ordinal = Current;
   return enter("cuCtxGetDevice");
+}
+CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute, CUdevice) {
+  *Value = 100;
+  return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetName(char *Name, int Bytes, CUdevice) {
   std::snprintf(Name, Bytes, "Mock GPU");
@@ -251,14 +271,15 @@ CUresult cuStreamGetId(CUstream Stream, unsigned long long *Id) {
   *Id = reinterpret_cast<unsigned long long>(Stream);
   return CUDA_SUCCESS;
 }
-CUresult cuEventCreate(CUevent *Event, unsigned) {
-  *Event = reinterpret_cast<CUevent>(&device());
+CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned *, int *IsActive) {
+  *IsActive = 1;
   return CUDA_SUCCESS;
 }
-CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
-CUresult cuEventQuery(CUevent) {
-  return isSet("MOCK_BUSY", "1") ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+CUresult cuDevicePrimaryCtxRetain(CUcontext *Handle, CUdevice Ordinal) {
+  *Handle = reinterpret_cast<CUcontext>(&device().Contexts[Ordinal]);
+  return CUDA_SUCCESS;
 }
+CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
 // Only the first release calls this.
 CUresult cuStreamSynchronize(CUstream) { return enter("cuStreamSynchronize"); }
 CUresult cuStreamDestroy(CUstream) { return enter("cuStreamDestroy"); }
@@ -266,20 +287,27 @@ CUresult cuStreamDestroy(CUstream) { return enter("cuStreamDestroy"); }
 void **__cudaRegisterFatBinary(void *) {
   return reinterpret_cast<void **>(new Module);
 }
-void __cudaRegisterFunction(void **Owner, const char *Symbol) {
-  auto *Added = new Kernel{reinterpret_cast<Module *>(Owner)};
+void __cudaRegisterFunction(void **Owner, const char *Symbol, char *,
+                            const char *Name) {
+  auto *Added = new Kernel{reinterpret_cast<Module *>(Owner), Name};
   device().Kernels[Symbol] = device().Kernels[Added] = Added;
 }
+void __cudaRegisterVar() {}
 void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 void __cudaInitModule() {}
 
-unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block) {
+unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t,
+                                     void *Stream) {
+  PushedStream = Stream;
   PushedGrid = Grid;
   PushedBlock = Block;
   return 0;
 }
-cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block) {
+cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *Shared,
+                                       void **Stream) {
+  *Shared = 0;
+  *Stream = PushedStream;
   *Grid = PushedGrid;
   *Block = PushedBlock;
   return cudaSuccess;
@@ -300,14 +328,15 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Symbol) {
 }
 
 #define MOCK_LAUNCH(Name)                                                      \
-  cudaError_t Name(const void *What, dim3 Grid, dim3 Block, void **, size_t,   \
-                   cudaStream_t) {                                             \
-    return launch(What, Grid.x * Block.x);                                     \
+  cudaError_t Name(const void *What, dim3 Grid, dim3 Block, void **Values,     \
+                   size_t, cudaStream_t Stream) {                              \
+    return launch(What, Grid.x * Block.x, Values, Stream);                     \
   }
 #define MOCK_LAUNCH_WITH_CONFIG(Name)                                          \
   cudaError_t Name(const cudaLaunchConfig_t *Config, const void *What,         \
-                   void **) {                                                  \
-    return launch(What, Config->gridDim.x * Config->blockDim.x);               \
+                   void **Values) {                                            \
+    return launch(What, Config->gridDim.x * Config->blockDim.x, Values,        \
+                  Config->stream);                                             \
   }
 MOCK_LAUNCH(__cudaLaunchKernel)
 MOCK_LAUNCH(__cudaLaunchKernel_ptsz)
@@ -318,31 +347,6 @@ MOCK_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
 MOCK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC)
 MOCK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC_ptsz)
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t, cudaStreamCaptureMode) {
-  device().Capturing = true;
-  return cudaSuccess;
-}
-cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t *) {
-  device().Capturing = false;
-  return cudaSuccess;
-}
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *, cudaGraph_t,
-                                   const cudaGraphNode_t *, size_t,
-                                   const cudaKernelNodeParams *Launch) {
-  device().InGraph = Launch->func;
-  return cudaSuccess;
-}
-#if CUDART_VERSION >= 13000
-cudaError_t cudaGraphAddNode(cudaGraphNode_t *, cudaGraph_t,
-                             const cudaGraphNode_t *, const cudaGraphEdgeData *,
-                             size_t, cudaGraphNodeParams *Any) {
-  device().InGraph = Any->kernel.func;
-  return cudaSuccess;
-}
-#endif
-cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t) {
-  return launch(device().InGraph, device().ThreadsInGraph);
-}
 cudaError_t cudaDeviceReset() {
   device().Contexts[Current] += 2;
   HasContext = false;
@@ -370,22 +374,11 @@ cudaError_t cudaSetDevice(int Ordinal) {
 }
 const char *cudaGetErrorString(cudaError_t) { return "an error of the mock"; }
 cudaError_t cudaMalloc(void **, size_t) { return cudaSuccess; }
-cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 cudaError_t cudaStreamCreate(cudaStream_t *Stream) {
   *Stream = reinterpret_cast<cudaStream_t>(new int);
   return cudaSuccess;
 }
-cudaError_t cudaGraphCreate(cudaGraph_t *, unsigned) { return cudaSuccess; }
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t,
-                                 unsigned long long) {
-  return cudaSuccess;
-}
 
-#define MOCK_ALIAS(Name, Suffix)                                               \
-  decltype(Name) Name##Suffix __attribute__((alias(#Name)));
-MOCK_ALIAS(cudaStreamBeginCapture, _ptsz)
-MOCK_ALIAS(cudaStreamEndCapture, _ptsz)
-MOCK_ALIAS(cudaGraphLaunch, _ptsz)
 MOCK_ALIAS(cudaMemcpy, _ptds)
 
 } // extern "C"

@@ -1,0 +1,61 @@
+// What the three parts of the mock share: MockCuda.cpp plays the error handler,
+// MockClock.cpp keeps the time, and MockGraphs.cpp holds graphs.
+#ifndef SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
+#define SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <map>
+#include <string>
+
+namespace mock {
+
+struct Module;
+
+struct Kernel {
+  Module *Owner;
+  std::string Name;
+  /// Null unless this is a further version.
+  Kernel *Named;
+  std::map<int, int> Attributes;
+
+  bool is(const char *Word) const { return Name.find(Word) != Name.npos; }
+};
+
+/// The argument of a kernel whose name holds "timed": the microseconds that
+/// each version takes, and a number for the record.
+struct Work {
+  float Plain, Twins, Uncapped;
+  int Tag;
+};
+
+struct Launch {
+  Kernel *What;
+  long long Threads;
+  Work Given;
+};
+
+bool isSet(const char *Variable, const char *Value);
+void require(bool Holds, const char *Rule);
+CUresult enter(const char *Call);
+int currentDevice();
+/// By its host function or its handle.
+Kernel *kernelOf(const void *Name);
+Kernel *kernelNamed(const std::string &Name);
+Launch launchOf(Kernel *What, long long Threads, void **Values);
+
+/// Runs the launch's checks, and takes its time.
+void run(const Launch &Call, void *Stream);
+void takeTime(const Launch &Call, void *Stream);
+/// Makes Stream wait until Microseconds; and gives when it will be done.
+double finishOf(void *Stream, double Microseconds = 0);
+
+bool isCapturing();
+void capture(const Launch &Call);
+
+} // namespace mock
+
+#define MOCK_ALIAS(Name, Suffix)                                               \
+  decltype(Name) Name##Suffix __attribute__((alias(#Name)));
+
+#endif

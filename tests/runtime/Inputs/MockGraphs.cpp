@@ -1,0 +1,222 @@
+// The mock's graphs, which are chains of kernels.
+#include "Mock.h"
+
+#include <atomic>
+#include <vector>
+
+using namespace mock;
+
+namespace {
+
+struct Node {
+  CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_KERNEL;
+  Launch Call = {};
+  bool IsEnabled = true;
+  /// The node that this one is a copy of.
+  const void *Original = nullptr;
+  void *Value = nullptr;
+};
+
+/// Serves as an instance too.
+struct Graph {
+  std::vector<Node *> Nodes;
+
+  Graph *copy() const {
+    auto *Made = new Graph;
+    for (const Node *From : Nodes)
+      Made->Nodes.emplace_back(new Node(*From))->Original = From;
+    return Made;
+  }
+  Node *copyOf(const void *Original) const {
+    for (Node *At : Nodes)
+      if (At->Original == Original)
+        return At;
+    require(false, "a node belongs to its graph");
+    return nullptr;
+  }
+};
+
+std::atomic<Graph *> Capture;
+/// The tests replay one graph at a time.
+double LastReplayEnds;
+const void *LastInstance;
+
+Graph &graphOf(const void *Handle) {
+  return *static_cast<Graph *>(const_cast<void *>(Handle));
+}
+Node &nodeOf(void *Handle) { return *static_cast<Node *>(Handle); }
+
+Launch launchIn(const CUDA_KERNEL_NODE_PARAMS &Given) {
+  return launchOf(reinterpret_cast<Kernel *>(Given.func),
+                  1LL * Given.gridDimX * Given.blockDimX, Given.kernelParams);
+}
+
+template <typename Parameters> Launch launchIn(const Parameters &Given) {
+  return launchOf(kernelOf(Given.func),
+                  1LL * Given.gridDim.x * Given.blockDim.x, Given.kernelParams);
+}
+
+cudaError_t add(cudaGraphNode_t *Added, cudaGraph_t To, Node Contents) {
+  *Added = reinterpret_cast<cudaGraphNode_t>(
+      graphOf(To).Nodes.emplace_back(new Node(Contents)));
+  return cudaSuccess;
+}
+
+} // namespace
+
+bool mock::isCapturing() { return Capture; }
+
+void mock::capture(const Launch &Call) {
+  Capture.load()->Nodes.push_back(new Node{CU_GRAPH_NODE_TYPE_KERNEL, Call});
+}
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+CUresult cuGraphClone(CUgraph *Made, CUgraph From) {
+  *Made = reinterpret_cast<CUgraph>(graphOf(From).copy());
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphDestroy(CUgraph Handle) {
+  graphOf(Handle).Nodes.clear();
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphGetNodes(CUgraph Of, CUgraphNode *Nodes, size_t *Count) {
+  *Count = graphOf(Of).Nodes.size();
+  for (size_t At = 0; Nodes && At < *Count; ++At)
+    Nodes[At] = reinterpret_cast<CUgraphNode>(graphOf(Of).Nodes[At]);
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphNodeGetType(CUgraphNode Handle, CUgraphNodeType *Type) {
+  *Type = nodeOf(Handle).Type;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode, CUgraph *) {
+  return CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuGraphNodeFindInClone(CUgraphNode *Found, CUgraphNode Original,
+                                CUgraph Clone) {
+  *Found = reinterpret_cast<CUgraphNode>(graphOf(Clone).copyOf(Original));
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphKernelNodeGetParams(CUgraphNode Handle,
+                                    CUDA_KERNEL_NODE_PARAMS *Found) {
+  Node &Own = nodeOf(Handle);
+  Own.Value = &Own.Call.Given;
+  *Found = {reinterpret_cast<CUfunction>(Own.Call.What),
+            static_cast<unsigned>(Own.Call.Threads),
+            1,
+            1,
+            1,
+            1,
+            1,
+            0,
+            &Own.Value};
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphKernelNodeSetParams(CUgraphNode Handle,
+                                    const CUDA_KERNEL_NODE_PARAMS *Given) {
+  nodeOf(Handle).Call = launchIn(*Given);
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *Made, CUgraph From,
+                                     unsigned long long) {
+  *Made = reinterpret_cast<CUgraphExec>(graphOf(From).copy());
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphExecGetFlags(CUgraphExec, cuuint64_t *Flags) {
+  *Flags = 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphExecUpdate(CUgraphExec Instance, CUgraph From,
+                           CUgraphExecUpdateResultInfo *) {
+  for (size_t At = 0; At < graphOf(Instance).Nodes.size(); ++At)
+    graphOf(Instance).Nodes[At]->Call = graphOf(From).Nodes.at(At)->Call;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec Instance,
+                                        CUgraphNode Handle,
+                                        const CUDA_KERNEL_NODE_PARAMS *Given) {
+  if (isSet("MOCK_FAIL", "cuGraphExecKernelNodeSetParams"))
+    return CUDA_ERROR_INVALID_VALUE;
+  graphOf(Instance).copyOf(Handle)->Call = launchIn(*Given);
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphLaunch(CUgraphExec Instance, CUstream Stream) {
+  if (Instance == LastInstance)
+    finishOf(Stream, LastReplayEnds);
+  require(finishOf(Stream) >= LastReplayEnds, "replays keep their order");
+  for (const Node *At : graphOf(Instance).Nodes)
+    if (At->Type == CU_GRAPH_NODE_TYPE_KERNEL && At->IsEnabled)
+      run(At->Call, Stream);
+  LastReplayEnds = finishOf(Stream);
+  LastInstance = Instance;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphExecDestroy(CUgraphExec Instance) {
+  graphOf(Instance).Nodes.clear();
+  return CUDA_SUCCESS;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t, cudaStreamCaptureMode) {
+  Capture = new Graph;
+  return cudaSuccess;
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t *Made) {
+  *Made = reinterpret_cast<cudaGraph_t>(Capture.exchange(nullptr));
+  return cudaSuccess;
+}
+cudaError_t cudaGraphCreate(cudaGraph_t *Made, unsigned) {
+  *Made = reinterpret_cast<cudaGraph_t>(new Graph);
+  return cudaSuccess;
+}
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *Added, cudaGraph_t To,
+                                   const cudaGraphNode_t *, size_t,
+                                   const cudaKernelNodeParams *Given) {
+  return add(Added, To, {CU_GRAPH_NODE_TYPE_KERNEL, launchIn(*Given)});
+}
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *Added, cudaGraph_t To,
+                                    const cudaGraphNode_t *, size_t, void *) {
+  return add(Added, To, {CU_GRAPH_NODE_TYPE_MEM_FREE});
+}
+#if CUDART_VERSION >= 13000
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *Added, cudaGraph_t To,
+                             const cudaGraphNode_t *, const cudaGraphEdgeData *,
+                             size_t, cudaGraphNodeParams *Any) {
+  return add(Added, To, {CU_GRAPH_NODE_TYPE_KERNEL, launchIn(Any->kernel)});
+}
+#endif
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Made, cudaGraph_t From,
+                                 unsigned long long Flags) {
+  return static_cast<cudaError_t>(
+      cuGraphInstantiateWithFlags(Made, From, Flags));
+}
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Instance, cudaGraph_t From,
+                                cudaGraphExecUpdateResultInfo *) {
+  return static_cast<cudaError_t>(cuGraphExecUpdate(Instance, From, nullptr));
+}
+cudaError_t
+cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Instance,
+                                 cudaGraphNode_t Handle,
+                                 const cudaKernelNodeParams *Given) {
+  graphOf(Instance).copyOf(Handle)->Call = launchIn(*Given);
+  return cudaSuccess;
+}
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t Instance,
+                                    cudaGraphNode_t Handle, unsigned Enabled) {
+  graphOf(Instance).copyOf(Handle)->IsEnabled = Enabled;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t Instance, cudaStream_t Stream) {
+  return static_cast<cudaError_t>(cuGraphLaunch(Instance, Stream));
+}
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Instance) {
+  return static_cast<cudaError_t>(cuGraphExecDestroy(Instance));
+}
+
+MOCK_ALIAS(cudaStreamBeginCapture, _ptsz)
+MOCK_ALIAS(cudaStreamEndCapture, _ptsz)
+MOCK_ALIAS(cudaGraphLaunch, _ptsz)
+
+} // extern "C"
+// NOLINTEND(readability-identifier-naming)
