@@ -65,11 +65,10 @@ static void readLinkInput(const Twine &Path, Calls &Found) {
   Found.Unseen |= errorToBool(std::move(Damage));
 }
 
-/// The libraries of the toolkit and the system are not handed a program's
-/// graphs.
-static void readLibraries(const Step &Link, StringRef Toolkit, Calls &Found) {
+/// Those of CUDA's runtime and of the system are not handed a program's graphs.
+static void readLibraries(const Step &Link, Calls &Found) {
   for (StringRef Folder : Link.Arguments) {
-    if (!Folder.consume_front("-L") || Toolkit.contains(Folder))
+    if (!Folder.consume_front("-L"))
       continue;
     for (StringRef Name : Link.Arguments)
       if (Name.consume_front("-l:"))
@@ -105,7 +104,7 @@ std::vector<std::string> flagsForGraphs(const Plan &Steps) {
     else if (!Written.contains(Word) && sys::fs::is_regular_file(Word))
       readLinkInput(Word, Found);
   if (Found.Seen && !Found.Unseen)
-    readLibraries(*Link, Steps.variable("LIBRARIES"), Found);
+    readLibraries(*Link, Found);
   if (!Found.Seen || Found.Unseen)
     return {};
   return {"-Xlinker", "--defsym=" SDCOPT_SEES_GRAPHS_SYMBOL "=1"};

@@ -48,7 +48,7 @@ __global__ void stirCluster(unsigned *Data, int Step, int Words) {
 
 /// Its twins need more registers than a block of 1,024 threads leaves.
 __global__ void stirMany(unsigned *Data, int Step) {
-  constexpr int Count = 36;
+  constexpr int Count = 34;
   unsigned Values[Count], Sum = 0;
   for (int At = 0; At < Count; ++At)
     Values[At] = Data[cell()] * At + cell();
@@ -57,7 +57,7 @@ __global__ void stirMany(unsigned *Data, int Step) {
     for (int At = 0; At < Count; ++At)
       Values[At] = Values[At] * Values[(At + 1) % Count] + Step;
   for (const unsigned Value : Values)
-    Sum ^= Value;
+    Sum = Sum * 31 + Value;
   Data[cell()] = Sum;
 }
 

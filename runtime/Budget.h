@@ -167,7 +167,7 @@ SDCOPT_FUNCTION bool wantsPrice(const Size &Of, double Budget) {
     return true;
   const double Allowed = Budget > 0 ? eagerTiming(Budget) : routineTiming();
   // The last sample may be the first of a new phase.
-  if (Of.PricesAsked == Of.Prices.Added &&
+  if (Of.PricesAsked == Of.Prices.Added && Of.Prices.Added &&
       areFarApart(Of.Prices.before(0), Of.Price) && !Of.Prices.isErratic())
     return affordsSamples(Of, 0, Allowed);
   return Of.Now.Launches >= Of.LastTimed + least(Of.LastTimed, Stale) &&
@@ -260,10 +260,25 @@ SDCOPT_FUNCTION void reviseOverhead(Size &Of, int Crowd) {
   // Few pairs are of the heavy launches, which alone matter.
   if (Of.Prices.isErratic())
     Overhead = most(Overhead, Feared / 2);
-  // One lucky pair must not open the gates.
+  // One lucky pair must not open the gates, nor an unlucky one shut them for
+  // good.
   const unsigned Pairs = Of.Cost.Gaps.count();
+  if (Pairs == 1)
+    Overhead = least(Overhead, 3 * Feared);
   Of.Overhead =
       most(Overhead, Pairs < FreePairs ? Feared / (1 << 3 * Pairs) : 0.002);
+}
+
+/// For a sample that says nothing. A few may be taken again for free.
+SDCOPT_FUNCTION void forget(Size &Of, Purpose Timing) {
+  const bool IsPaired = Timing == AsFirstOfPair || Of.FirstTime > 0;
+  unsigned &Asked = IsPaired ? Of.PairsAsked : Of.PricesAsked;
+  if (Asked && Of.Retries < FreePairs) {
+    ++Of.Retries;
+    --Asked;
+    Of.NextDuel = 0;
+  }
+  Of.FirstTime = 0;
 }
 
 SDCOPT_FUNCTION void learn(Size &Of, const Reading &Seen) {

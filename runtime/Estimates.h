@@ -79,7 +79,11 @@ struct Comparison {
   double Noise;
 
   SDCOPT_FUNCTION void add(double Time, double Against, double ClockError) {
-    Gaps.add((Time - Against) / (Time + Against), least(Time, Against));
+    const double Gap = (Time - Against) / (Time + Against);
+    // A version's first launch finds the caches cold.
+    if (Gaps.Added == 1)
+      Gaps.Values[0] = least(Gaps.Values[0], most(Gap, 0));
+    Gaps.add(Gap, least(Time, Against));
     Noise = ClockError / (Time + Against);
   }
   SDCOPT_FUNCTION double middle() const {

@@ -88,6 +88,9 @@ struct Size {
   double LastTimed, NextDuel;
   /// A pair's first launch has been timed, and its second has not.
   bool IsPairOpen;
+  bool LastCallWasLong;
+  /// Samples that said nothing, and were made up for.
+  unsigned Retries;
   /// The launches to leave between the two.
   double PairDistance;
   /// Of that first launch, once it is known; else 0.

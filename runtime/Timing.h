@@ -131,19 +131,20 @@ SDCOPT_FUNCTION void readSample(Account &Home, Sample &Taken) {
   const double ShortestKernel = 1, AfterHost = 1, LongestCall = 30;
   Size &Of = *Taken.Of;
   float Milliseconds = 0;
+  // A long call has set something up, as a version's first does. If every call
+  // is long, a tool makes each wait for its kernel.
+  const bool IsLong = Taken.WasIdle && Taken.HostTime > LongestCall;
+  const bool IsOdd = IsLong && !Of.LastCallWasLong;
+  Of.LastCallWasLong = IsLong;
   if (Taken.State == Spoilt || Taken.Epoch != Of.Now.Epoch ||
-      Taken.Seen.Launches <= Of.Now.Priced ||
-      driver().ElapsedTime(&Milliseconds, Taken.Start, Taken.End)) {
-    Of.FirstTime = 0;
-    return;
-  }
+      Taken.Seen.Launches <= Of.Now.Priced || (IsOdd && Of.Prices.Added) ||
+      driver().ElapsedTime(&Milliseconds, Taken.Start, Taken.End))
+    return forget(Of, Taken.Seen.Taken.Timing);
   double Offset = sampleCost();
-  // A longer call may have waited for the kernel itself; but a first one is
-  // more likely to have set something up.
   if (Taken.WasIdle)
-    Offset = most(Offset, AfterHost + (Of.Prices.Added
-                                           ? least(Taken.HostTime, LongestCall)
-                                           : Taken.HostTime));
+    Offset =
+        most(Offset, AfterHost + (IsOdd ? Taken.HostTime
+                                        : least(Taken.HostTime, LongestCall)));
   const double Time = 1e3 * static_cast<double>(Milliseconds) - Offset;
   Taken.Seen.Time = most(Time, ShortestKernel);
   Taken.Seen.ClockError = Taken.WasIdle || Time < ShortestKernel ? 0.8 : 0.1;

@@ -18,6 +18,7 @@ struct Kernel {
   /// Null unless this is a further version.
   Kernel *Named;
   std::map<int, int> Attributes;
+  bool HasRun;
 
   bool is(const char *Word) const { return Name.find(Word) != Name.npos; }
 };

@@ -16,12 +16,14 @@
 #include <random>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utility>
 
 using namespace mock;
 
 namespace {
 
-constexpr double CallTime = 3.3, EventTime = 1.6;
+/// The first launch of each version sets it up.
+constexpr double CallTime = 3.3, FirstCallTime = 2500, EventTime = 1.6;
 constexpr size_t QueueLength = 1024;
 
 struct Clock {
@@ -90,7 +92,7 @@ void mock::takeTime(const Launch &Call, void *Stream) {
   const double Scale = 1 + Now.noise(0.02),
                Time = Scale * (Plain ? Call.Given.Plain : Capped);
   double &Gpu = Now.Gpus[currentDevice()];
-  Now.Host += CallTime;
+  Now.Host += std::exchange(Call.What->HasRun, true) ? CallTime : FirstCallTime;
   Now.stream(Stream) = Gpu = std::max(Gpu, Now.stream(Stream)) + Time;
   Now.Queue.push_back(Gpu);
   if (Now.Queue.size() > QueueLength) {
