@@ -48,16 +48,16 @@ __global__ void stirCluster(unsigned *Data, int Step, int Words) {
 
 /// Its twins need more registers than a block of 1,024 threads leaves.
 __global__ void stirMany(unsigned *Data, int Step) {
-  constexpr int Count = 34;
+  constexpr int Count = 36;
   unsigned Values[Count], Sum = 0;
   for (int At = 0; At < Count; ++At)
-    Values[At] = Data[cell()] * At + cell();
+    Values[At] = (Data[cell()] + cell()) ^ At;
 #pragma unroll 1
   for (int Round = 0; Round < 80; ++Round)
     for (int At = 0; At < Count; ++At)
       Values[At] = Values[At] * Values[(At + 1) % Count] + Step;
   for (const unsigned Value : Values)
-    Sum = Sum * 31 + Value;
+    Sum ^= Value;
   Data[cell()] = Sum;
 }
 
