@@ -81,7 +81,7 @@ SDCOPT_FUNCTION void chooseByTimes(Dispatch &Call, const Offer &Given,
       Taken.Timing = Untimed;
     enter(*Of, Taken);
     if (Taken.Timing != Untimed)
-      Call.Timed = openSample(Home, *Of, Taken);
+      Call.Timed = openSample(Home, *Of, Taken, Call.Stream);
     Call.Which = Taken.Which;
   }
   sys::unlock(&Home.Turn);

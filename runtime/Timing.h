@@ -18,6 +18,7 @@ struct Sample {
   unsigned Epoch;
   /// The account's launches before this one.
   unsigned long long At;
+  unsigned long Stream;
   Reading Seen;
   /// The GPU had nothing to do, so the host's microseconds between the events
   /// are part of their time.
@@ -51,23 +52,29 @@ SDCOPT_FUNCTION void noteLaunch(Account &Home, void *Stream, double Threads) {
     if (Home.Streams[At].At < Home.Streams[Place].At)
       Place = At;
   }
+  const double Fading = Home.Streams[Place].Key == Key ? 0.9 : 0;
   Home.Streams[Place].Key = Key;
-  Home.Streams[Place].Threads = Threads;
+  Home.Streams[Place].Threads =
+      most(Threads, Fading * Home.Streams[Place].Threads);
   Home.Streams[Place].At = ++Home.Launches;
 }
 
-/// The streams that have launched since shortly before the account's launch
-/// Since; or 1, if the GPU has room for them all.
-SDCOPT_FUNCTION int crowdSince(const Account &Home, unsigned long long Since) {
+/// The stream Own, and those that have launched since shortly before the
+/// account's launch Since; or 1, if the GPU has room for them all. A side
+/// stream of small launches holds nobody up.
+SDCOPT_FUNCTION int crowdSince(const Account &Home, unsigned long long Since,
+                               unsigned long Own) {
   enum { Shortly = 32, RoomyThreads = 256 };
+  const double Room = Home.Multiprocessors * RoomyThreads;
   int Count = 0;
   double Threads = 0;
   for (int At = 0; At < Account::MostStreams; ++At)
     if (Home.Streams[At].Key && Home.Streams[At].At + Shortly > Since) {
-      ++Count;
+      Count +=
+          Home.Streams[At].Key != Own && Home.Streams[At].Threads > Room / 8;
       Threads += Home.Streams[At].Threads;
     }
-  return Threads > Home.Multiprocessors * RoomyThreads ? Count : 1;
+  return Threads > Room ? Count + 1 : 1;
 }
 
 /// Null if too many are in flight.
@@ -85,20 +92,28 @@ SDCOPT_FUNCTION Sample *spareSample(Account &Home) {
 }
 
 /// Takes the spare one, for the launch that has just been entered.
-SDCOPT_FUNCTION Sample *openSample(Account &Home, Size &Of, Choice Taken) {
+SDCOPT_FUNCTION Sample *openSample(Account &Home, Size &Of, Choice Taken,
+                                   void *Stream) {
   Sample *Opened = Home.Spare;
   Home.Spare = Opened->Next;
-  const Sample Contents = {
-      &Of,           nullptr,
-      Opened->Start, Opened->End,
-      BeingRecorded, Of.Now.Epoch,
-      Home.Launches, {Taken, Of.Now.Launches, Of.Now.Protected, 0, 0, 0},
-      false,         0};
+  const Reading Seen = {Taken, Of.Now.Launches, Of.Now.Protected, 0, 0, 0};
+  const Sample Contents = {&Of,
+                           nullptr,
+                           Opened->Start,
+                           Opened->End,
+                           BeingRecorded,
+                           Of.Now.Epoch,
+                           Home.Launches,
+                           keyOf(Stream),
+                           Seen,
+                           false,
+                           0};
   *Opened = Contents;
   // In a crowd, the next few launches wait for this one too.
   if (Taken.Timing == AsFirstOfPair)
-    Of.PairDistance =
-        2 * (crowdSince(Home, Home.Launches) - 1) * (1 + lotOf(Home.Launches));
+    Of.PairDistance = 2 *
+                      (crowdSince(Home, Home.Launches, Opened->Stream) - 1) *
+                      (1 + lotOf(Home.Launches));
   (Home.First ? Home.Last->Next : Home.First) = Opened;
   ++Home.InFlight;
   return Home.Last = Opened;
@@ -148,7 +163,7 @@ SDCOPT_FUNCTION void readSample(Account &Home, Sample &Taken) {
   const double Time = 1e3 * static_cast<double>(Milliseconds) - Offset;
   Taken.Seen.Time = most(Time, ShortestKernel);
   Taken.Seen.ClockError = Taken.WasIdle || Time < ShortestKernel ? 0.8 : 0.1;
-  Taken.Seen.Crowd = crowdSince(Home, Taken.At);
+  Taken.Seen.Crowd = crowdSince(Home, Taken.At, Taken.Stream);
   learn(Of, Taken.Seen);
 }
 

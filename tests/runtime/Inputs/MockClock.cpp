@@ -125,7 +125,7 @@ CUresult cuModuleGetFunction(CUfunction *Found, CUmodule Owner,
   if (isSet("MOCK_ONE", "1"))
     return CUDA_ERROR_NOT_FOUND;
   std::string Named = Name;
-  for (const std::string Tag : {"B9sdc_plain", "B12sdc_uncapped"})
+  for (const std::string Tag : {"B9sdc_plain", "B12sdc_uncapped", "_sdc_plain"})
     if (const size_t At = Named.find(Tag); At != Named.npos)
       Named.erase(At, Tag.size());
   *Found = reinterpret_cast<CUfunction>(

@@ -111,6 +111,14 @@ static void inStreams() {
   });
 }
 
+static void withSideStream() {
+  repeat([Side = streams(1).front()](int At) {
+    timed<0><<<4096, 32>>>(work(At));
+    cudaDeviceSynchronize();
+    timed<1><<<2, 1024, 0, Side>>>(work(At, 0.1F));
+  });
+}
+
 static void inThreads() {
   std::vector<std::thread> Workers;
   for (cudaStream_t Stream : streams(4))
@@ -227,6 +235,7 @@ int main(int Count, char **Words) {
       {"phases", phases},
       {"erratic", erratic},
       {"streams", inStreams},
+      {"side", withSideStream},
       {"threads", inThreads},
       {"devices", onDevices},
       {"cooperative", cooperatively},

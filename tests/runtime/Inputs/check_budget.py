@@ -43,7 +43,7 @@ class Budget(unittest.TestCase):
         return [Launch(int(d), int(s), v, float(p), float(t)) for d, s, v, p, t in rows]
 
     def test_is_kept_and_used(self) -> None:
-        names = "steady several shrinking cooperative attributes spilling graph"
+        names = "steady several shrinking cooperative attributes spilling side graph"
         names += " graph-streams graph-updated graph-rebuilt graph-node"
         scenes = [f"{name} 1000 100 140 1" for name in names.split()]
         scenes += ["steady 3000 100 140", "steady 2000 10 200 1", "steady 9000 50 700 1"]
