@@ -97,8 +97,9 @@ static void cooperatively() {
   cudaDeviceGetAttribute(&Count, cudaDevAttrMultiProcessorCount, 0);
   repeat(Launches, 10, [&](int At) {
     void *Values[] = {&Data, &At};
-    cudaLaunchCooperativeKernel(stirGrid, std::min(Each, 4) * Count, Threads,
-                                Values, 0, Streams[0]);
+    cudaLaunchCooperativeKernel(reinterpret_cast<void *>(stirGrid),
+                                std::min(Each, 4) * Count, Threads, Values, 0,
+                                Streams[0]);
   });
 }
 
