@@ -100,8 +100,8 @@ static void readResources(const Cubin &Binary, Assembled &Result) {
     Result.ConstantBytes = Constants->Size;
   for (StringRef Rest = Result.Messages;
        !(Rest = Rest.split("Function properties for ").second).empty();) {
-    auto [Name, Next] = Rest.split('\n');
-    if (unsigned Bytes = 0; !(Next = Next.ltrim()).consumeInteger(10, Bytes))
+    const auto [Name, Next] = Rest.split('\n');
+    if (unsigned Bytes = 0; !Next.ltrim().consumeInteger(10, Bytes))
       Result.FrameBytes[Name] = std::max(Result.FrameBytes[Name], Bytes);
   }
 }

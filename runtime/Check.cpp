@@ -96,7 +96,7 @@ static_assert(sizeof(CUgraphExecUpdateResultInfo) == 3 * sizeof(void *));
 decltype(::cuEventElapsedTime_v2) cuEventElapsedTime;
 
 #define SDCOPT_EXISTS(Member, Name, Parameters)                                \
-  static_assert(sizeof(&Name) == sizeof(Driver::Member));
+  static_assert(sizeof(&(Name)) == sizeof(Driver::Member));
 SDCOPT_DRIVER_CALLS(SDCOPT_EXISTS)
 
 } // namespace sdcopt_runtime_v2

@@ -28,9 +28,9 @@ struct Message {
     long long Scale = 1;
     for (int Digit = 0; Digit < Decimals; ++Digit)
       Scale *= 10;
+    const double Scaled = Value * static_cast<double>(Scale);
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.
-    const long long Units =
-        static_cast<long long>(Value * static_cast<double>(Scale) + 0.5);
+    const long long Units = static_cast<long long>(Scaled + 0.5);
     add("%*lld.%0*lld", Width, Units / Scale, Decimals, Units % Scale);
   }
 

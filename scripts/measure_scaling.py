@@ -154,7 +154,9 @@ def many_kernels(folder: Path, count: int) -> bool:
     source.write_text("".join(SMALL_KERNEL.format(i=i + 2) for i in range(count)))
     flags = ["-arch=sm_90", "-c", str(source), "-o", str(folder / "many.o")]
     plain, hardened = (measure([name, *flags])[0] for name in ("nvcc", "sdcopt"))
-    print(f"{count} kernels: nvcc {plain:.1f} s, sdcopt {hardened / plain:.1f} times that")
+    print(
+        f"{count} kernels: nvcc {plain:.1f} s, sdcopt {hardened / plain:.1f} times that"
+    )
     return hardened <= 4 * plain
 
 

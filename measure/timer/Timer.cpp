@@ -37,9 +37,8 @@ Timer &timer() {
   return *Only;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SDC_CUPTI(Name)                                                        \
-  reinterpret_cast<decltype(&Name)>(dlsym(timer().Cupti, #Name))
+  reinterpret_cast<decltype(&(Name))>(dlsym(timer().Cupti, #Name))
 
 void CUPTIAPI lendBuffer(uint8_t **Buffer, size_t *Bytes, size_t *MostRecords) {
   *Bytes = size_t{1} << 20;

@@ -49,7 +49,7 @@ static Work work(int Step, float Scale = 1, float Own = Ratio) {
   return {Scale * Time, Scale * Time * Own, Scale * Time * 1.5F, Step};
 }
 
-template <typename Action> static void repeat(Action Step) {
+template <typename Action> static void repeat(const Action &Step) {
   for (int At = 1; At <= Launches; ++At) {
     Step(At);
     if (Every && At % Every == 0)
