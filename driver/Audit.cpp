@@ -3,6 +3,7 @@
 #include "passes/interface/Mark.h"
 #include "ptx/Cubin.h"
 #include "runtime/Mailbox.h"
+#include "runtime/Score.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Toolkit.h"
@@ -149,10 +150,11 @@ static Expected<std::vector<AuditedKernel>> judgeAll(Expected<Code> Image,
   std::vector<AuditedKernel> All;
   for (const StringRef Kernel : Image->Kernels) {
     if (const auto [Named, Kind] = splitVersion(Kernel);
-        Kind != Version::Twins && !Image->Marked.of(Named).empty())
+        Kernel == SDCOPT_COMPARE_SYMBOL ||
+        (Kind != Version::Twins && !Image->Marked.of(Named).empty()))
       continue;
     AuditedKernel &Found = All.emplace_back(judge(*Image, Kernel, Kernels));
-    for (const Version Kind : {Version::Uncapped, Version::Plain})
+    for (const Version Kind : FurtherVersions)
       if (Kernels.contains(versionName(Kernel, Kind)))
         Found.Versions.push_back(nameOf(Kind).str());
   }

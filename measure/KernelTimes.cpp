@@ -19,7 +19,8 @@ static KernelTime operator+(KernelTime A, KernelTime B) {
 }
 
 KernelTime KernelRuns::total() const {
-  return of(Version::Twins) + of(Version::Uncapped) + of(Version::Plain);
+  return of(Version::Twins) + of(Version::Uncapped) + of(Version::Plain) +
+         of(Version::Rehearsed);
 }
 
 KernelTime TimedRun::total() const {

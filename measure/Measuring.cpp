@@ -181,8 +181,11 @@ static Series forcing(Version Kind) {
           {{"SDC_VERSION", nameOf(Kind).str()}, {"SDC_BUDGET", "none"}}};
 }
 
-static Series spending(const std::string &Name, const std::string &Budget) {
-  return {Name, {{"SDC_VERSION", ""}, {"SDC_BUDGET", Budget}}};
+static Series spending(const std::string &Name, const std::string &Budget,
+                       const char *Scheme = "") {
+  return {
+      Name,
+      {{"SDC_VERSION", ""}, {"SDC_BUDGET", Budget}, {"SDC_SCHEME", Scheme}}};
 }
 
 static Expected<std::vector<Series>> timeSeries(const MeasureOptions &Options,
@@ -208,6 +211,8 @@ static Expected<std::vector<Series>> timeSeries(const MeasureOptions &Options,
       All.push_back(spending("protected", "none"));
       if (Several)
         append_values(All, forcing(Version::Twins), forcing(Version::Uncapped));
+      if (offers(Done, Version::Rehearsed))
+        All.push_back(spending("rehearsed", "none", "rehearsal"));
       for (const std::string &Budget : Options.Budgets)
         All.push_back(spending(Budget, Budget));
     }

@@ -28,10 +28,11 @@ static void describe(const Function &F, const Session &S,
         Report.UnknownOpcodes.insert(I.Name.str());
   if (F.hasFnAttribute(note::LeftOut))
     Report.LeftOut = {{textOf(F, note::LeftOut).str(), Report.Instructions}};
-  for (const Version Kind : {Version::Uncapped, Version::Plain})
+  for (const Version Kind : FurtherVersions)
     if (Written.IsKernel &&
         F.getParent()->getFunction(versionName(F.getName(), Kind)))
       Report.Versions.push_back(nameOf(Kind).str());
+  Report.NotRehearsed = textOf(F, note::NotRehearsed);
   Report.PlainRegisters = S.plain().registersOf(Written.Name);
   Report.RegisterLimit = std::max(numberOf(F, ptx::RegistersAttribute),
                                   numberOf(F, ptx::LocalRegistersAttribute));

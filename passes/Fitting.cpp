@@ -48,9 +48,25 @@ static Misfits culpritsOf(Module &M, Session &S, const Misfits &Found) {
   return Culprits;
 }
 
+/// Rehearsed versions go first. False if none can be to blame.
+static bool dropRehearsals(const Session &S, const Misfits &Found,
+                           Module &Unprotected) {
+  bool Dropped = false;
+  for (const auto &[Kernel, Facts] : S.Rehearsals)
+    for (const std::string &Name : {Facts.Name, std::string()})
+      if (const auto Cause = Found.find(Name); Cause != Found.end()) {
+        Unprotected.getFunction(Kernel)->addFnAttr(note::NotRehearsed,
+                                                   Cause->second);
+        Dropped = true;
+      }
+  return Dropped;
+}
+
 /// Notes in Unprotected what the next attempt is to do otherwise than M.
 static Error giveWay(Module &M, Session &S, Misfits &Found,
                      Module &Unprotected) {
+  if (dropRehearsals(S, Found, Unprotected))
+    return Error::success();
   bool HadCopies = false;
   for (const std::string &Name : make_first_range(Found))
     if (const Function *F = M.getFunction(Name); F && isCopy(*F)) {
@@ -112,6 +128,7 @@ Error repeatUntilItFits(Module &M, Session &S, function_ref<Error()> Protect) {
     SDC_CHECK(giveWay(M, S, Found, *Unprotected));
     S.changedFunctions();
     S.Reports.clear();
+    S.Rehearsals.clear();
     restore(M, *Unprotected);
   }
 }

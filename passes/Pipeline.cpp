@@ -15,6 +15,7 @@
 #include "passes/proneness/Scores.h"
 #include "passes/schemes/Scheme.h"
 #include "passes/schemes/Versions.h"
+#include "passes/schemes/rehearsal/RehearsalScheme.h"
 #include "passes/schemes/twin/Exchanges.h"
 #include "passes/schemes/twin/PureCalls.h"
 #include "passes/schemes/twin/Uncapped.h"
@@ -45,6 +46,7 @@ constexpr PassRow PassList[] = {
     {"sdc-pin-rounding", pinRounding},
     {"sdc-plan", planProtection, Repeated},
     {"sdc-add-plain", addPlainVersions, Repeated},
+    {"sdc-add-rehearsed", addRehearsedVersions, Repeated},
     {"sdc-protect", applyProtection, Repeated},
     {"sdc-limit-registers", limitRegisters, Repeated},
     {"sdc-mark", addMark, Repeated},

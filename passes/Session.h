@@ -10,6 +10,7 @@
 #include "passes/interface/Report.h"
 #include "predictor/Model.h"
 #include "ptx/SourceLines.h"
+#include "runtime/Text.h"
 
 namespace sdc {
 
@@ -59,6 +60,8 @@ public:
   std::vector<std::string> Warnings;
   /// By the function's name, as far as passes have filled them in.
   std::map<std::string, FunctionReport> Reports;
+  /// By the name of the kernel that the program knows.
+  std::map<std::string, RehearsalFacts> Rehearsals;
 
 private:
   llvm::Module *Lifted = nullptr;

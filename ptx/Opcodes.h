@@ -93,6 +93,9 @@ enum class Special : uint8_t {
   ThreadIndex,
   Lane,
   BlockIndex,
+  BlockCount,
+  /// It tells one launch from another, or is about clusters.
+  OfLaunch,
   /// Where `grid.sync` counts.
   GridWorkspace
 };

@@ -36,6 +36,9 @@ inline constexpr llvm::StringLiteral RegistersAttribute = "ptx-registers",
 /// pairs.
 inline constexpr llvm::StringLiteral CopyOfAttribute = "ptx-copy-of",
                                      RenamesAttribute = "ptx-renames";
+/// A function attribute of a copy: the declaration of one more parameter.
+inline constexpr llvm::StringLiteral LastParameterAttribute =
+    "ptx-last-parameter";
 /// Named metadata: the PTX that was lifted; and its variables that are to go.
 inline constexpr llvm::StringLiteral SourceMetadata = "ptx.source",
                                      DroppedMetadata = "ptx.dropped";
@@ -44,6 +47,8 @@ inline constexpr llvm::StringLiteral DynamicSharedMetadata = "ptx.dynamic";
 /// Named metadata: top-level PTX that passes add, before and after the module.
 inline constexpr llvm::StringLiteral PrologueMetadata = "ptx.prologue",
                                      EpilogueMetadata = "ptx.epilogue";
+/// Named metadata: such PTX that only copies need, and that goes with them.
+inline constexpr llvm::StringLiteral ForCopiesMetadata = "ptx.for_copies";
 /// Ends an instruction that uses a register which stayed in PTX.
 inline constexpr llvm::StringLiteral HeldSuffix = " // held";
 

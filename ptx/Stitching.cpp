@@ -62,6 +62,19 @@ static void editFunction(const Function &Written, const llvm::Function &F,
     Into.replace(Written.BodyText, Body->second);
 }
 
+static void addParameter(const Function &Written, StringRef Declaration,
+                         Edits &Into) {
+  const Tokens List =
+      Written.Header
+          .drop_until([&](const Token &Word) { return Word.is(Written.Name); })
+          .drop_front();
+  if (List.empty() || !List.front().is("("))
+    return Into.insert(Written.Name.end(), "(" + Declaration + ")");
+  const Token *End =
+      find_if(List, [](const Token &Word) { return Word.is(")"); });
+  Into.insert(End->Text.begin(), (End == &List[1] ? "" : ", ") + Declaration);
+}
+
 /// Adds the copy's definition, and for a device function its prototype.
 static void writeCopy(const Function &Written, const llvm::Function &F,
                       const Bodies &Generated, std::string &Prototypes,
@@ -79,6 +92,10 @@ static void writeCopy(const Function &Written, const llvm::Function &F,
                                          Header.back().Text.end())) +
                   ";";
 
+  if (F.hasFnAttribute(LastParameterAttribute))
+    addParameter(Written,
+                 F.getFnAttribute(LastParameterAttribute).getValueAsString(),
+                 Changes);
   editFunction(Written, F, Generated, Changes);
   SmallVector<StringRef> Pairs;
   SplitString(F.getFnAttribute(RenamesAttribute).getValueAsString(), Pairs);
@@ -115,6 +132,9 @@ std::string stitch(const Module &Source, const llvm::Module &Lifted,
       else if (Wanted == Copies::Keep)
         writeCopy(*Written, F, Generated, Prototypes, Definitions);
     }
+  if (Wanted == Copies::Keep)
+    for (const StringRef Text : moduleText(Lifted, ForCopiesMetadata))
+      Definitions += "\n" + Text.str();
 
   std::string Out =
       Changes.applyTo(Source.Text.rtrim('\0')) + Prototypes + Definitions;

@@ -79,6 +79,13 @@ static_assert(equal(ClusterPolicy,
 static_assert(equal(cudaGraphNodeTypeEventRecord,
                     CU_GRAPH_NODE_TYPE_EVENT_RECORD));
 
+static_assert(equal(PinnedMemory, CU_MEM_ALLOCATION_TYPE_PINNED));
+static_assert(equal(OnDevice, CU_MEM_LOCATION_TYPE_DEVICE));
+static_assert(equal(InternalDependencies,
+                    CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES));
+static_assert(equal(ReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD));
+static_assert(equal(RangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR));
+
 // The runtime's structures are handed to the driver.
 static_assert(equal(cudaLaunchAttributeCooperative,
                     CU_LAUNCH_ATTRIBUTE_COOPERATIVE));
@@ -86,6 +93,9 @@ static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
 static_assert(sizeof(LaunchConfig) == sizeof(CUlaunchConfig));
 static_assert(offsetof(LaunchConfig, Attributes) ==
               offsetof(CUlaunchConfig, attrs));
+static_assert(sizeof(PoolProperties) == sizeof(CUmemPoolProps));
+static_assert(offsetof(PoolProperties, Device) ==
+              offsetof(CUmemPoolProps, location.id));
 static_assert(sizeof(NodeLaunch) == sizeof(CUDA_KERNEL_NODE_PARAMS));
 static_assert(offsetof(NodeLaunch, Kernel) ==
               offsetof(CUDA_KERNEL_NODE_PARAMS, kern));

@@ -2,18 +2,9 @@
 #ifndef SDCOPT_RUNTIME_DISPATCH_H
 #define SDCOPT_RUNTIME_DISPATCH_H
 
-#include "runtime/Arming.h"
+#include "runtime/Rehearsal.h"
 
 namespace sdcopt_runtime_v2 {
-
-/// The driver's CUlaunchConfig.
-struct LaunchConfig {
-  dim3 Grid, Block;
-  unsigned SharedBytes;
-  void *Stream;
-  const cudaLaunchAttribute *Attributes;
-  unsigned AttributeCount;
-};
 
 SDCOPT_FUNCTION bool isCooperative(const LaunchConfig &Config) {
   for (unsigned At = 0; Config.Attributes && At < Config.AttributeCount; ++At)
@@ -21,11 +12,6 @@ SDCOPT_FUNCTION bool isCooperative(const LaunchConfig &Config) {
         Config.Attributes[At].val.cooperative)
       return true;
   return false;
-}
-
-SDCOPT_FUNCTION double threadsIn(dim3 Grid, dim3 Block) {
-  return static_cast<double>(Grid.x) * Grid.y * Grid.z * Block.x * Block.y *
-         Block.z;
 }
 
 /// The caller holds the account's Turn. Null without memory.
@@ -56,7 +42,7 @@ struct Dispatch {
 
 struct Offer {
   double Budget, Threads;
-  bool PlainFits, UncappedFits;
+  bool PlainFits, UncappedFits, Rehearses;
 };
 
 SDCOPT_FUNCTION void chooseByTimes(Dispatch &Call, const Offer &Given,
@@ -72,10 +58,12 @@ SDCOPT_FUNCTION void chooseByTimes(Dispatch &Call, const Offer &Given,
     Choice Taken =
         Given.PlainFits
             ? chooseWithin(*Of, Given.Budget, Number,
-                           favouriteOf(*Of, Given.UncappedFits))
+                           Given.Rehearses
+                               ? Rehearsed
+                               : favouriteOf(*Of, Given.UncappedFits))
             : chooseFastest(*Of, Given.UncappedFits && !Book.IsForced,
                             Given.Budget > 0 || isSummedUp(Book));
-    if (Book.IsForced)
+    if (Book.IsForced || Call.Which == Rehearsed)
       Taken.Which = Call.Which;
     if (Taken.Timing != Untimed && !spareSample(Home))
       Taken.Timing = Untimed;
@@ -92,7 +80,10 @@ SDCOPT_FUNCTION void choose(Dispatch &Call, const Offer &Given) {
   Ledger &Book = ledger();
   const unsigned long long Number =
       __atomic_add_fetch(&Call.Work->Launches, 1, __ATOMIC_RELAXED);
-  Call.Which = Given.PlainFits ? Plain : Given.UncappedFits ? Uncapped : Twins;
+  Call.Which = Given.PlainFits      ? Plain
+               : Given.Rehearses    ? Rehearsed
+               : Given.UncappedFits ? Uncapped
+                                    : Twins;
   if (Given.Budget > 0 || isSummedUp(Book) ||
       (Call.Which == Uncapped && !Book.IsForced))
     chooseByTimes(Call, Given, Number);
@@ -106,14 +97,17 @@ SDCOPT_FUNCTION void finish(Dispatch &Call, bool Launched) {
     __atomic_sub_fetch(&Call.Work->Launches, 1, __ATOMIC_RELAXED);
   else if (Call.Which != Plain || Call.WasRefused)
     __atomic_add_fetch(&Call.Work->Protected, 1, __ATOMIC_RELAXED);
+  if (Launched && Call.Which == Rehearsed && !Call.WasRefused)
+    __atomic_add_fetch(&Call.Work->Rehearsals, 1, __ATOMIC_RELAXED);
   if (Launched && Call.WasRefused && Call.Which == Plain)
     warnOfBudget(*Call.Work, "the driver refuses to launch its plain version");
 }
 
-SDCOPT_FUNCTION Offer offerFor(Job &Work, const LaunchConfig &Config) {
+SDCOPT_FUNCTION Offer offerFor(Job &Work, const LaunchConfig &Config,
+                               void **Values) {
   Ledger &Book = ledger();
   Offer Given = {budgetNow(Book), threadsIn(Config.Grid, Config.Block), false,
-                 false};
+                 false, false};
   if (Given.Budget >= 0 && Work.Row.IsProtected) {
     Given.PlainFits = fits(Work, Plain, Config.Block);
     if (!Given.PlainFits)
@@ -123,10 +117,13 @@ SDCOPT_FUNCTION Offer offerFor(Job &Work, const LaunchConfig &Config) {
       warnOfBudget(Work, "what it calls in other units or through pointers is "
                          "always protected");
   }
-  Given.UncappedFits =
-      Work.Row.Uncapped && (!Given.PlainFits || Given.Budget > 0) &&
-      (!Book.IsForced || Book.Forced == Uncapped) && !isCooperative(Config) &&
-      fits(Work, Uncapped, Config.Block);
+  const bool MayProtect = !Given.PlainFits || Given.Budget > 0;
+  Given.Rehearses =
+      Book.Rehearses && MayProtect && canRehearse(Work, Config, Values);
+  Given.UncappedFits = Work.Row.Uncapped && MayProtect && !Given.Rehearses &&
+                       (!Book.IsForced || Book.Forced == Uncapped) &&
+                       !isCooperative(Config) &&
+                       fits(Work, Uncapped, Config.Block);
   return Given;
 }
 
@@ -169,11 +166,13 @@ SDCOPT_FUNCTION bool begin(Dispatch &Call, const void *Kernel,
   const int ErrorBefore = *sys::errorNumber();
   Call.Work = Work;
   Call.Stream = Config.Stream;
-  choose(Call, offerFor(*Work, Config));
+  choose(Call, offerFor(*Work, Config, Values));
   startTiming(Call.Timed, Call.Stream);
   bool Launched = false;
   if (Call.Which != Twins) {
-    Launched = !launchVersion(*Work, Call.Which, Config, Values);
+    Launched = Call.Which == Rehearsed
+                   ? rehearse(*Work, Config, Values)
+                   : !launchVersion(*Work, Call.Which, Config, Values);
     Call.WasRefused = !Launched;
   } else if (Work->Row.Plain && !Work->Row.WaitsForBlocks &&
              isCooperative(Config)) {
@@ -234,6 +233,8 @@ SDCOPT_FUNCTION Job *preload(const void *Kernel) {
   if (Work) {
     load(*Work, Uncapped);
     load(*Work, Plain);
+    if (ledger().Rehearses)
+      prepareRehearsals(*Work);
   }
   *sys::errorNumber() = ErrorBefore;
   return Work;

@@ -45,6 +45,13 @@
   Row(SetAttribute, cuFuncSetAttribute, (void *, int, int))                    \
   Row(SetCacheConfig, cuFuncSetCacheConfig, (void *, int))                     \
   Row(Launch, cuLaunchKernelEx, (const void *, void *, void **, void **))      \
+  Row(CreatePool, cuMemPoolCreate, (void **, const void *))                    \
+  Row(SetPoolAttribute, cuMemPoolSetAttribute, (void *, int, void *))          \
+  Row(AllocateInOrder, cuMemAllocFromPoolAsync,                                \
+      (char **, unsigned long, void *, void *))                                \
+  Row(FreeInOrder, cuMemFreeAsync, (char *, void *))                           \
+  Row(Fill, cuMemsetD8Async, (char *, unsigned char, unsigned long, void *))   \
+  Row(GetPointerAttribute, cuPointerGetAttribute, (void *, int, long))         \
   Row(CloneGraph, cuGraphClone, (void **, void *))                             \
   Row(DestroyGraph, cuGraphDestroy, (void *))                                  \
   Row(GetNodes, cuGraphGetNodes, (void *, void **, unsigned long *))           \
@@ -78,7 +85,12 @@ enum {
   PerThreadStream = 2,
   MultiprocessorCount = 16,
   UploadedAtOnce = 2,
-  LaunchedByDevice = 4
+  LaunchedByDevice = 4,
+  PinnedMemory = 1,
+  OnDevice = 1,
+  InternalDependencies = 3,
+  ReleaseThreshold = 4,
+  RangeStart = 11
 };
 
 enum FunctionAttribute {

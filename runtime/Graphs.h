@@ -340,7 +340,7 @@ SDCOPT_FUNCTION cudaError_t launchGraph(cudaError_t (*Real)(cudaGraphExec_t,
   if (Budget >= 0 && !Known->Instance && Known->Work->Row.IsProtected)
     warnOfBudget(*Known->Work, Known->Obstacle);
   const Offer Choices = {Budget, Known->Threads, Budget >= 0 && Known->Instance,
-                         false};
+                         false, false};
   Dispatch Call = {Known->Work, Stream, Twins, nullptr, false};
   choose(Call, Choices);
   if (Known->Instance) {

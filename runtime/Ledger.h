@@ -9,13 +9,17 @@
 
 namespace sdcopt_runtime_v2 {
 
-enum Version { Twins, Uncapped, Plain, VersionCount };
+enum Version { Twins, Uncapped, Plain, Rehearsed, VersionCount };
 
 /// What the compiler says of a kernel; runtime/Text.h describes each member.
 struct KernelRow {
   const char *Name, *Shown, *Uncapped, *Plain;
   double Added, Removed;
   bool IsProtected, WaitsForBlocks, CallsFixedCode;
+  /// Pointers is as in "r0+0w1+8": read or written, the parameter, the offset.
+  const char *Rehearsed, *Pointers;
+  unsigned Parameters;
+  bool KeepsInputs;
 };
 
 struct Account;
@@ -39,8 +43,14 @@ struct Job {
   bool IsLoaded[VersionCount], Spills[VersionCount], WasWarnedOf;
   /// The kernels of a graph, and then null.
   Job **Members;
-  unsigned long long Launches, Protected;
+  /// The last are among the protected ones.
+  unsigned long long Launches, Protected, Rehearsals;
   Size *Sizes;
+  /// Once it can be rehearsed: the kernel that judges it, and its place in the
+  /// account's Doubts.
+  void *Compare;
+  int Seat;
+  bool WasDoubted;
 };
 
 /// In microseconds.
@@ -104,10 +114,17 @@ struct Sample;
 
 /// One context's credit. The GPUs of a process each keep the budget.
 struct Account {
-  enum { MostStreams = 16 };
+  enum { MostStreams = 16, MostRehearsed = 16384 };
   ContextId Context;
   int Device, Multiprocessors;
   Account *Next;
+  /// For rehearsals, and guarded by the ledger's Turn: a pool for their scores,
+  /// and for each kernel a word that an inconclusive block sets.
+  void *Pool;
+  unsigned *Doubts;
+  const void *DoubtsOnDevice;
+  int Rehearsing;
+  bool HasNoTheatre;
 
   /// Guards what follows, and its jobs' sizes. Nothing is enqueued under it.
   sys::Mutex Turn;
@@ -143,6 +160,8 @@ struct Ledger {
   /// From SDC_VERSION, if IsForced.
   bool IsForced;
   Version Forced;
+  /// From SDC_SCHEME.
+  bool Rehearses;
   /// From SDC_COPY_GRAPHS, or -1.
   int CopiesGraphs;
   /// Empty for standard error.
@@ -213,13 +232,17 @@ SDCOPT_FUNCTION void readChoices(Ledger &Book) {
   Book.HasLog = *readText("SDC_LOG") != 0;
 
   static const char *const Names[] = {"twin", "uncapped", "plain"};
-  for (int Kind = Twins; Kind < VersionCount; ++Kind)
+  for (int Kind = Twins; Kind <= Plain; ++Kind)
     if (!sys::compareCaseless(readText("SDC_VERSION"), Names[Kind])) {
       Book.IsForced = true;
       Book.Forced = static_cast<Version>(Kind);
     }
   if (!Book.IsForced)
     ignoreVariable("SDC_VERSION", "twin, uncapped or plain");
+  if (!sys::compareCaseless(readText("SDC_SCHEME"), "rehearsal"))
+    Book.Rehearses = !Book.IsForced && !Book.SelfTest;
+  else if (sys::compareCaseless(readText("SDC_SCHEME"), "twin"))
+    ignoreVariable("SDC_SCHEME", "twin or rehearsal");
 
   Book.CopiesGraphs = readNumber("SDC_COPY_GRAPHS");
   if (Book.CopiesGraphs < 0 || Book.CopiesGraphs > 1) {

@@ -3,6 +3,7 @@
 #ifndef SDCOPT_RUNTIME_REPORTS_H
 #define SDCOPT_RUNTIME_REPORTS_H
 
+#include "runtime/Score.h"
 #include "runtime/Shared.h"
 
 namespace sdcopt_runtime_v2 {
@@ -75,6 +76,20 @@ SDCOPT_FUNCTION void addHeading(Report &To, const char *Event,
   To.Record.add("{\"version\":1,\"event\":\"%s\"", Event);
 }
 
+/// The multiprocessors of a block's real run and of its rehearsal.
+SDCOPT_FUNCTION void addSuspects(Report &To, unsigned Real, unsigned Dry,
+                                 bool IsOutvoted) {
+  if (IsOutvoted)
+    To.ForPeople.add("  SM:     %u, outvoted by rehearsals on two others\n",
+                     Real);
+  else
+    To.ForPeople.add("  SM:     %u, or %u, which rehearsed the block\n", Real,
+                     Dry);
+  To.Record.add(
+      ",\"thread\":null,\"sm\":%u,\"rehearsal_sm\":%u,\"outvoted\":%s", Real,
+      Dry, IsOutvoted ? "true" : "false");
+}
+
 /// Where is null if the device never finished it. Kernel is its printable text.
 SDCOPT_FUNCTION void addPlace(Report &To, const Place *Where,
                               const char *Kernel, const char *Source) {
@@ -93,13 +108,14 @@ SDCOPT_FUNCTION void addPlace(Report &To, const Place *Where,
     To.Record.add(",\"line\":null");
   }
   const unsigned *Block = Where->Block, *Thread = Where->Thread;
-  To.ForPeople.add(
-      "\n  block:  (%u,%u,%u)\n  thread: (%u,%u,%u)\n  SM:     %u\n", Block[0],
-      Block[1], Block[2], Thread[0], Thread[1], Thread[2],
-      Where->Multiprocessor);
-  To.Record.add(",\"block\":[%u,%u,%u],\"thread\":[%u,%u,%u],\"sm\":%u",
-                Block[0], Block[1], Block[2], Thread[0], Thread[1], Thread[2],
-                Where->Multiprocessor);
+  To.ForPeople.add("\n  block:  (%u,%u,%u)\n", Block[0], Block[1], Block[2]);
+  To.Record.add(",\"block\":[%u,%u,%u]", Block[0], Block[1], Block[2]);
+  if (Thread[0] == NoThread)
+    return addSuspects(To, Where->Multiprocessor, Thread[1], Thread[2] == 1);
+  To.ForPeople.add("  thread: (%u,%u,%u)\n  SM:     %u\n", Thread[0], Thread[1],
+                   Thread[2], Where->Multiprocessor);
+  To.Record.add(",\"thread\":[%u,%u,%u],\"sm\":%u", Thread[0], Thread[1],
+                Thread[2], Where->Multiprocessor);
 }
 
 /// Kind names the file in a warning.

@@ -11,7 +11,7 @@ namespace sdcopt_runtime_v2 {
 struct Tally {
   const KernelRow *Row;
   bool IsGraph;
-  double Launches, Protected;
+  double Launches, Protected, Rehearsals;
   Times Time;
   /// Some was protected with no plain launches to compare.
   bool AddedIsUnknown;
@@ -36,6 +36,7 @@ SDCOPT_FUNCTION void addLaunches(Tally &Sum, const Job &Work) {
   Sum.Launches += static_cast<double>(SDCOPT_LOAD(Work.Launches));
   if (Sum.Row->IsProtected)
     Sum.Protected += static_cast<double>(SDCOPT_LOAD(Work.Protected));
+  Sum.Rehearsals += static_cast<double>(SDCOPT_LOAD(Work.Rehearsals));
 }
 
 SDCOPT_FUNCTION void addJob(Job &Work, Tally *All, int &Count) {
@@ -98,21 +99,24 @@ SDCOPT_FUNCTION void describeWhole(Report &To, const Tally &Sum, int Never) {
     Text.add("unknown, for want of plain launches to compare");
   else
     addShare(Text, 0, Sum.Time.Added, Sum.Time.Base);
-  Text.add("\n  %10s %9s %6s %11s %7s  %s\n", "launches", "protected", "scheme",
+  Text.add("\n  %10s %9s %9s %11s %7s  %s\n", "launches", "protected", "scheme",
            "time (ms)", "added", "kernel");
   To.Record.add(",\"never_protected\":%d", Never);
   addFigures(To.Record, Sum);
 }
 
 SDCOPT_FUNCTION void describeOne(Report &To, const Tally &Sum) {
-  const char *Scheme = Sum.Protected > 0 ? "twin" : "";
+  const char *Scheme = Sum.Protected <= 0               ? ""
+                       : Sum.Rehearsals <= 0            ? "twin"
+                       : Sum.Rehearsals < Sum.Protected ? "both"
+                                                        : "rehearsal";
   Message &Text = To.ForPeople;
   Text.add("  %10.0f ", Sum.Launches);
   if (*Scheme)
     addShare(Text, 6, Sum.Protected, Sum.Launches);
   else
     Text.add("%9s", "never");
-  Text.add(" %6s ", *Scheme ? Scheme : "-");
+  Text.add(" %9s ", *Scheme ? Scheme : "-");
   if (Sum.Time.Base > 0)
     Text.addFixed(7, Sum.Time.Base / 1e3, 3);
   else

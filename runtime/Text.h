@@ -9,6 +9,22 @@
 
 namespace sdc {
 
+/// Eight bytes of a kernel's parameter, through which it reaches memory.
+struct PointerParameter {
+  unsigned Index = 0, Offset = 0;
+  bool IsWritten = false;
+};
+
+struct RehearsalFacts {
+  /// Of the rehearsed version; empty if there is none.
+  std::string Name;
+  unsigned Parameters = 0;
+  /// It reads nothing that it may write.
+  bool KeepsInputs = false;
+  /// Those that it writes through must lie apart from the rest.
+  std::vector<PointerParameter> Pointers;
+};
+
 /// What the runtime is told of one kernel.
 struct KernelFacts {
   std::string Name, Demangled;
@@ -20,6 +36,7 @@ struct KernelFacts {
   bool IsProtected = false, WaitsForBlocks = false;
   /// Even its plain version may call functions that are protected.
   bool CallsFixedCode = false;
+  RehearsalFacts Rehearsal;
 };
 
 /// C++ to follow Unit, a translation unit that nvcc has preprocessed.

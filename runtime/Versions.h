@@ -9,6 +9,20 @@
 
 namespace sdcopt_runtime_v2 {
 
+/// The driver's CUlaunchConfig.
+struct LaunchConfig {
+  dim3 Grid, Block;
+  unsigned SharedBytes;
+  void *Stream;
+  const cudaLaunchAttribute *Attributes;
+  unsigned AttributeCount;
+};
+
+SDCOPT_FUNCTION double threadsIn(dim3 Grid, dim3 Block) {
+  return static_cast<double>(Grid.x) * Grid.y * Grid.z * Block.x * Block.y *
+         Block.z;
+}
+
 /// What this program or library has registered with CUDA.
 struct Registry {
   /// By host function.
@@ -153,7 +167,9 @@ SDCOPT_FUNCTION void loadNamed(Job &Work, Version Which, const char *Name) {
 
 /// Null if the kernel has no such version here.
 SDCOPT_FUNCTION Entry *load(Job &Work, Version Which) {
-  const char *Name = Which == Plain ? Work.Row.Plain : Work.Row.Uncapped;
+  const char *Name = Which == Plain      ? Work.Row.Plain
+                     : Which == Uncapped ? Work.Row.Uncapped
+                                         : Work.Row.Rehearsed;
   if (!Name)
     return nullptr;
   if (!SDCOPT_LOAD(Work.IsLoaded[Which])) {

@@ -58,7 +58,7 @@ std::string versionName(StringRef Name, Version Kind) {
 }
 
 std::pair<std::string, Version> splitVersion(StringRef Name) {
-  for (const Version Kind : {Version::Uncapped, Version::Plain}) {
+  for (const Version Kind : FurtherVersions) {
     if (const auto [Head, Tail] = Name.split(abiTagOf(Kind)); Head != Name)
       return {(Head + Tail).str(), Kind};
     if (Name.consume_back(suffixOf(Kind)))

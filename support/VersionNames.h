@@ -9,10 +9,14 @@
 namespace sdc {
 
 /// Twins is the one that has the kernel's own name.
-enum class Version { Twins, Uncapped, Plain };
+enum class Version { Twins, Uncapped, Plain, Rehearsed };
 
-/// In reports, and as values of SDC_VERSION.
-inline constexpr llvm::StringRef VersionNames[] = {"twin", "uncapped", "plain"};
+inline constexpr Version FurtherVersions[] = {Version::Uncapped, Version::Plain,
+                                              Version::Rehearsed};
+
+/// In reports; all but the last are values of SDC_VERSION too.
+inline constexpr llvm::StringRef VersionNames[] = {"twin", "uncapped", "plain",
+                                                   "rehearsed"};
 
 inline llvm::StringRef nameOf(Version Kind) {
   return VersionNames[static_cast<size_t>(Kind)];

@@ -2,6 +2,7 @@
 // to time its kernels. It reads CUPTI's records, so it neither waits for
 // kernels nor shares a clock with the runtime.
 #include "measure/timer/Protocol.h"
+#include "runtime/Score.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -24,10 +25,20 @@ struct Timer {
   uint64_t Limit = 0;
   std::atomic<uint64_t> Launches = 0, Modules = 0;
   std::mutex Writing;
+  std::map<uint32_t, std::string_view> Rehearsed;
 
   void write(const std::string &Ending, std::string_view Text) {
     const std::scoped_lock Hold(Writing);
     std::ofstream(Stem + Ending, std::ios::app | std::ios::binary) << Text;
+  }
+
+  /// The kernel that the stream has rehearsed last, which is Name unless that
+  /// is empty. CUPTI never frees names.
+  std::string_view rehearsedIn(uint32_t Stream, std::string_view Name) {
+    const std::scoped_lock Hold(Writing);
+    std::string_view &Last =
+        Rehearsed.try_emplace(Stream, SDCOPT_COMPARE_SYMBOL).first->second;
+    return Last = Name.empty() ? Last : Name;
   }
 };
 
@@ -39,6 +50,11 @@ Timer &timer() {
 
 #define SDC_CUPTI(Name)                                                        \
   reinterpret_cast<decltype(&(Name))>(dlsym(timer().Cupti, #Name))
+
+/// The comparison that ends a rehearsal counts as its one launch.
+bool isPartOfRehearsal(std::string_view Kernel) {
+  return Kernel.find("sdc_rehearsed") != Kernel.npos;
+}
 
 void CUPTIAPI lendBuffer(uint8_t **Buffer, size_t *Bytes, size_t *MostRecords) {
   *Bytes = size_t{1} << 20;
@@ -56,8 +72,12 @@ void CUPTIAPI takeBuffer(CUcontext, uint32_t, uint8_t *Buffer, size_t,
     if (const auto &Kernel = *reinterpret_cast<CUpti_ActivityKernel9 *>(Record);
         Record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && Kernel.start &&
         Kernel.end >= Kernel.start) {
-      auto &[Launches, Nanoseconds] = ByKernel[Kernel.name];
-      ++Launches;
+      std::string_view Name = Kernel.name;
+      const bool IsPart = isPartOfRehearsal(Name);
+      if (IsPart || Name == SDCOPT_COMPARE_SYMBOL)
+        Name = timer().rehearsedIn(Kernel.streamId, IsPart ? Name : "");
+      auto &[Launches, Nanoseconds] = ByKernel[Name];
+      Launches += !IsPart;
       Nanoseconds += Kernel.end - Kernel.start;
     }
   std::string Lines;
@@ -84,13 +104,15 @@ void CUPTIAPI onEvent(void *, CUpti_CallbackDomain Domain, CUpti_CallbackId Id,
       Own.write("-" + std::to_string(Own.Modules++) + ModuleEnding, Image);
     return;
   }
-  if (static_cast<const CUpti_CallbackData *>(Details)->callbackSite !=
-      CUPTI_API_ENTER)
+  const auto &Call = *static_cast<const CUpti_CallbackData *>(Details);
+  if (Call.callbackSite != CUPTI_API_ENTER)
     return;
   if (Domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
       Id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020)
     return flush();
-  if (Own.Launches++ != Own.Limit)
+  if ((Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx && Call.symbolName &&
+       isPartOfRehearsal(Call.symbolName)) ||
+      Own.Launches++ != Own.Limit)
     return;
   flush();
   Own.write(StoppedEnding, "");

@@ -56,6 +56,8 @@ public:
     return Bases ? Bases : Anywhere;
   }
 
+  TracedBases result() const { return {Carried, Bits.size() < 63}; }
+
 private:
   /// Past 63 names the bits are shared, which only makes more loads race.
   uint64_t bitOf(StringRef Name) {
@@ -104,6 +106,10 @@ private:
 };
 
 } // namespace
+
+TracedBases traceBases(const Function &F, const Dataflow &Flow) {
+  return BaseTracer(F, Flow).result();
+}
 
 static bool synchronisesBlock(const Dataflow::Node &N) {
   if (!N.is(OpClass::Barrier) || N.is(Opcode::Mbarrier))

@@ -76,10 +76,12 @@ static void limitKernel(Function &F, Session &S) {
   const Reach &Whole = S.calls().at(&F);
   const ptx::Function &Written = S.sourceOf(F);
   const RegisterFacts Facts = withDirectives(
-      Written, {.Plain = Plain.registersOf(Written.Name),
-                .UserLimit = Plain.Assemblers.front().registerLimit(),
-                .KeepOccupancy = Whole.SetsRegisterCount ||
-                                 F.hasFnAttribute(note::WaitsForBlocks)});
+      Written,
+      {.Plain = Plain.registersOf(Written.Name),
+       .UserLimit = Plain.Assemblers.front().registerLimit(),
+       .KeepOccupancy = Whole.SetsRegisterCount ||
+                        F.hasFnAttribute(ptx::LastParameterAttribute) ||
+                        F.hasFnAttribute(note::WaitsForBlocks)});
   unsigned Limit = ~0U;
   for (const ptx::Assembler &How : Plain.Assemblers)
     Limit = std::min(

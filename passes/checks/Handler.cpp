@@ -32,6 +32,8 @@ Value *Handler::loadDouble(IRBuilderBase &B, uint64_t Bits) {
 }
 
 // Variables are weak, so that separately compiled units share them.
+static constexpr char MailboxAddress[] =
+    ".weak .global .align 8 .b64 " SDCOPT_MAILBOX_SYMBOL ";";
 static constexpr char ConstantWords[] =
     ".weak .const .align 8 .b32 " SDCOPT_WORDS_SYMBOL "[2];";
 
@@ -76,8 +78,7 @@ void Handler::call(IRBuilderBase &B, StringRef NameVariable, unsigned Line) {
   const bool Declared =
       Options.Symbols && Options.Symbols->contains(calleeOf(Options.Ending));
   const LastResort Ending = isSilentIn(F) ? LastResort::Trap : Options.Ending;
-  addOnce(ptx::PrologueMetadata,
-          ".weak .global .align 8 .b64 " SDCOPT_MAILBOX_SYMBOL ";");
+  addOnce(ptx::PrologueMetadata, MailboxAddress);
   addOnce(ptx::PrologueMetadata, variablesOf(Ending));
   if (!Declared || Options.Inline)
     addOnce(ptx::PrologueMetadata, declarationOf(Ending).str());
@@ -114,6 +115,11 @@ void Handler::call(IRBuilderBase &B, StringRef NameVariable, unsigned Line) {
                      "; st.param.b64 [box], %box; call " SDCOPT_HANDLER_SYMBOL
                      ", (text, box); }",
                  {}, {});
+}
+
+void Handler::addKernel(const std::string &Text) {
+  addOnce(ptx::PrologueMetadata, MailboxAddress);
+  addOnce(ptx::ForCopiesMetadata, Text);
 }
 
 bool Handler::isSilentIn(const Function &F) const {

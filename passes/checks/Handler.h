@@ -64,6 +64,9 @@ public:
   void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable,
             unsigned Line = 0);
 
+  /// Adds a kernel that holds handlerStatements(), and that only copies need.
+  void addKernel(const std::string &Text);
+
   /// Whether F's checks stop it without a word where no runtime answers.
   bool isSilentIn(const llvm::Function &F) const;
   bool isInlineIn(const llvm::Function &F) const {

@@ -34,7 +34,7 @@ static constexpr size_t HeadBytes = 16;
 //
 // ptxas compiles this anew for each kernel, so it is kept short. A kernel needs
 // at least its registers.
-static constexpr StringLiteral Reporting = R"(
+static constexpr StringLiteral Counting = R"(
 	.reg .pred %p;
 	.reg .b32 %word, %lanes, %burst, %number, %expected, %x, %y, %z, %offset;
 	.reg .b64 %count, %place, %from, %to, %start, %now;
@@ -65,12 +65,16 @@ CLAIM:
 	mov.u32 %expected, %word;
 	@%p bra CLAIM;
 	and.b32 %word, %expected, 7;
-	mad.wide.u32 %place, %word, 4064, %box;
+	mad.wide.u32 %place, %word, 4064, %box;)";
+
+static constexpr StringLiteral LocatingItself = R"(
 	mov.u32 %x, %ctaid.x; mov.u32 %y, %ctaid.y; mov.u32 %z, %ctaid.z;
 	st.volatile.global.v4.u32 [%place+256], {0, %x, %y, %z};
 	mov.u32 %x, %tid.x; mov.u32 %y, %tid.y; mov.u32 %z, %tid.z;
 	mov.u32 %word, %smid;
-	st.volatile.global.v4.u32 [%place+272], {%x, %y, %z, %word};
+	st.volatile.global.v4.u32 [%place+272], {%x, %y, %z, %word};)";
+
+static constexpr StringLiteral Waiting = R"(
 	st.volatile.global.u32 [%place+288], %line;
 	ld.global.u32 %offset, [%text+8];
 COPY:
@@ -143,9 +147,13 @@ static constexpr StringLiteral Printing = R"(
 	trap;
 )";
 
-std::string handlerStatements(LastResort Ending) {
+std::string handlerStatements(LastResort Ending, StringRef Locating) {
+  const std::string Reporting =
+      (Counting + (Locating.empty() ? StringRef(LocatingItself) : Locating) +
+       Waiting)
+          .str();
   if (Ending == LastResort::Trap)
-    return (Reporting + "\ttrap;\nDONE:\n").str();
+    return Reporting + "\ttrap;\nDONE:\n";
   return (Reporting + OnlyTheFirst +
           (Ending == LastResort::Assert ? Asserting : Printing) + "DONE:\n")
       .str();

@@ -19,8 +19,9 @@ enum class LastResort : uint8_t {
 };
 
 /// Statements that expect %text, %line and %box to be set. They end where the
-/// thread may go on.
-std::string handlerStatements(LastResort Ending);
+/// thread may go on. Unless Locating is empty, it fills in the block, the
+/// thread and the multiprocessor at %place, instead of the thread's own.
+std::string handlerStatements(LastResort Ending, llvm::StringRef Locating = "");
 
 /// What those statements call; empty for nothing.
 llvm::StringRef calleeOf(LastResort Ending);

@@ -90,10 +90,7 @@ void Signature::addTest(const Test &Where) {
   B.CreateStore(B.getInt32(0), Slot);
 }
 
-/// Gives each path into a block that only returns a return of its own. With one
-/// test for all, ptxas would hold early leavers back there, while the rest of
-/// their warp waits at a barrier for them to have left.
-static void separateReturns(Function &F) {
+void separateReturns(Function &F) {
   SmallVector<BasicBlock *> Work(make_pointer_range(F));
   while (!Work.empty()) {
     BasicBlock *Block = Work.pop_back_val();

@@ -39,6 +39,11 @@ private:
   llvm::AllocaInst *Slot;
 };
 
+/// Gives each path into a block that only returns a return of its own. With one
+/// ending for all, ptxas would hold early leavers back there, while the rest of
+/// their warp waits at a barrier for them to have left.
+void separateReturns(llvm::Function &F);
+
 } // namespace sdc
 
 #endif

@@ -44,6 +44,8 @@ inline constexpr llvm::StringLiteral CappedByUs = "sdc-capped-by-us";
 inline constexpr llvm::StringLiteral Pinned = "sdc-pinned";
 /// A copy of it has failed to fit.
 inline constexpr llvm::StringLiteral OneVersion = "sdc-one-version";
+/// Why a kernel has no rehearsed version.
+inline constexpr llvm::StringLiteral NotRehearsed = "sdc-not-rehearsed";
 /// How many of its products now exist only inside an fma.
 inline constexpr llvm::StringLiteral Absorbed = "sdc-absorbed";
 /// How often it has failed to fit, and why it first did.

@@ -126,6 +126,12 @@ ArrayRef<HardenFlag> hardenFlags() {
        "Build the versions that a run can choose from (default), or only the "
        "policy's",
        setVersions},
+      {"rehearsal", "",
+       "Also build the versions that SDC_SCHEME=rehearsal runs",
+       [](HardenOptions &Options, StringRef) -> Error {
+         Options.Rehearses = true;
+         return Error::success();
+       }},
       {"profile", "FILE",
        "What `sdctool profile` measured, in place of estimates",
        setPath<&HardenOptions::ProfilePath>},

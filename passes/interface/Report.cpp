@@ -56,6 +56,8 @@ std::string formatReport(ArrayRef<FunctionReport> Functions) {
       Entry["object"] = F.Object;
     if (!F.Versions.empty())
       Entry["versions"] = F.Versions;
+    if (!F.NotRehearsed.empty())
+      Entry["not_rehearsed"] = F.NotRehearsed;
     Json &Decisions = Entry["decisions"] = Json::array();
     for (const Decision &D : F.Decisions)
       fieldsOfDecision(D, writeTo(Decisions.emplace_back()));
@@ -77,6 +79,7 @@ Expected<std::vector<FunctionReport>> parseReport(StringRef Text,
         fieldsOfFunction(F, readFrom(Entry));
         F.Object = Entry.value("object", "");
         F.Versions = Entry.value("versions", F.Versions);
+        F.NotRehearsed = Entry.value("not_rehearsed", "");
         for (const Json &Row : Entry.at("decisions"))
           fieldsOfDecision(F.Decisions.emplace_back(), readFrom(Row));
       }

@@ -56,6 +56,8 @@ struct FunctionReport {
   std::string Object;
   /// Those that it has beside the one under its own name.
   std::vector<std::string> Versions;
+  /// Why it has no rehearsed one, if one was asked for.
+  std::string NotRehearsed;
 };
 
 std::string formatReport(llvm::ArrayRef<FunctionReport> Functions);

@@ -3,6 +3,7 @@
 #include "passes/Session.h"
 #include "passes/analysis/Dataflow.h"
 #include "passes/schemes/Versions.h"
+#include "passes/schemes/rehearsal/RehearsalScheme.h"
 #include "passes/schemes/twin/TwinScheme.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -14,7 +15,8 @@ namespace sdc {
 
 ArrayRef<const Scheme *> schemes() {
   static const TwinScheme Twins;
-  static const Scheme *const All[] = {&Twins};
+  static const RehearsalScheme Rehearsal;
+  static const Scheme *const All[] = {&Twins, &Rehearsal};
   return All;
 }
 

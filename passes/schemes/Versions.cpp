@@ -145,6 +145,9 @@ std::vector<KernelFacts> describeKernels(Module &M, const Session &S) {
     if (const Function *Copy =
             M.getFunction(versionName(F.getName(), Version::Uncapped)))
       Facts.Uncapped = Copy->getName();
+    if (const auto Found = S.Rehearsals.find(Facts.Name);
+        Found != S.Rehearsals.end())
+      Facts.Rehearsal = Found->second;
     for (const Function *Reached : Whole.Functions)
       if (const auto Report = S.Reports.find(Reached->getName().str());
           Report != S.Reports.end()) {

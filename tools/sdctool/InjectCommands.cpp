@@ -151,7 +151,7 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--kernel-version", Asked.Kind,
                "Which version of a hardened kernel runs (default: twin)")
       ->type_name("")
-      ->transform(oneOf(VersionNames));
+      ->transform(oneOf(ArrayRef(VersionNames).drop_back()));
   CLI::Option *Whole =
       C.add_flag("--whole-program", Asked.WholeProgram,
                  "Judge the program's output, not the kernel's memory");

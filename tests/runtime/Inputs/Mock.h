@@ -1,5 +1,6 @@
-// What the three parts of the mock share: MockCuda.cpp plays the error handler,
-// MockClock.cpp keeps the time, and MockGraphs.cpp holds graphs.
+// What the parts of the mock share: MockCuda.cpp plays the error handler,
+// MockClock.cpp keeps the time, MockGraphs.cpp holds graphs, and
+// MockRehearsals.cpp follows those.
 #ifndef SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
 #define SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
 
@@ -50,6 +51,10 @@ void run(const Launch &Call, void *Stream);
 void takeTime(const Launch &Call, void *Stream);
 /// Makes Stream wait until Microseconds; and gives when it will be done.
 double finishOf(void *Stream, double Microseconds = 0);
+
+/// False for a launch that only serves a rehearsal, and has no checks.
+bool playsRehearsal(const Kernel &What, const CUlaunchConfig &Config,
+                    void **Values);
 
 bool isCapturing();
 void capture(const Launch &Call);

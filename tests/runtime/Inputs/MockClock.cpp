@@ -125,11 +125,13 @@ CUresult cuModuleGetFunction(CUfunction *Found, CUmodule Owner,
   if (isSet("MOCK_ONE", "1"))
     return CUDA_ERROR_NOT_FOUND;
   std::string Named = Name;
-  for (const std::string Tag : {"B9sdc_plain", "B12sdc_uncapped", "_sdc_plain"})
+  for (const std::string Tag :
+       {"B9sdc_plain", "B12sdc_uncapped", "B13sdc_rehearsed", "_sdc_plain"})
     if (const size_t At = Named.find(Tag); At != Named.npos)
       Named.erase(At, Tag.size());
   *Found = reinterpret_cast<CUfunction>(
-      new Kernel{reinterpret_cast<Module *>(Owner), Name, kernelNamed(Named)});
+      new Kernel{reinterpret_cast<Module *>(Owner), Name,
+                 Named == "__sdcopt_compare" ? nullptr : kernelNamed(Named)});
   return enter("cuModuleGetFunction");
 }
 CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
@@ -168,6 +170,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Function,
     return CUDA_ERROR_INVALID_VALUE;
   if (isSet("MOCK_FAIL", "resident") && !What->Named)
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  if (!playsRehearsal(*What, *Config, Values))
+    return CUDA_SUCCESS;
   run(launchOf(What, 1LL * Config->gridDimX * Config->blockDimX, Values),
       Config->hStream);
   return CUDA_SUCCESS;

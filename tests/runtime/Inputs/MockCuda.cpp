@@ -7,10 +7,12 @@
 //   MOCK_FAULT=stall  the handler claims a place and gets no further
 //   MOCK_LAUNCH=N     only the Nth launch has that fault
 //   MOCK_KERNEL=TEXT  the kernel's name, which then comes with a line
+//   MOCK_OUTVOTED=N   the failure is a rehearsal's, with that vote
 //   MOCK_PLAIN=1      no module is hardened
 //   MOCK_FAIL=NAME    that driver call fails
 #include "Mock.h"
 #include "runtime/Mailbox.h"
+#include "runtime/Score.h"
 
 #include <atomic>
 #include <cstdio>
@@ -85,6 +87,11 @@ void fill(Place &Free, unsigned Number) {
   Text.copy(Free.Text, sizeof Free.Text);
   Free.Block[0] = 1;
   Free.Thread[0] = 17;
+  if (const char *Verdict = std::getenv("MOCK_OUTVOTED")) {
+    Free.Thread[0] = sdcopt_runtime_v2::NoThread;
+    Free.Thread[1] = 6;
+    Free.Thread[2] = *Verdict == '1';
+  }
   Free.Multiprocessor = 5;
   Free.Line = Name ? 42 : 0;
   __atomic_store_n(&Free.Number, Number, __ATOMIC_SEQ_CST);
