@@ -2,7 +2,7 @@
 set(Headers
   Mailbox.h Score.h System.h Table.h Messages.h Settings.h Shared.h Reports.h Ending.h Watcher.h
   BudgetText.h Estimates.h Ledger.h Api.h Driver.h Budget.h Timing.h Summary.h Versions.h
-  Arming.h Rehearsal.h Dispatch.h Graphs.h Launches.h)
+  Arming.h Rehearsal.h Queries.h Dispatch.h Graphs.h Launches.h)
 set(Joined ${CMAKE_CURRENT_BINARY_DIR}/HostRuntime.txt)
 add_custom_command(OUTPUT ${Joined}
   COMMAND ${CMAKE_COMMAND} -E cat ${Headers} > ${Joined}

@@ -225,27 +225,6 @@ SDCOPT_FUNCTION cudaError_t launchConfigured(
   return Status;
 }
 
-/// A program that asks about a kernel may mean to load it while that is safe: a
-/// load in mid-run can wait for the GPU, which may be waiting for this launch.
-SDCOPT_FUNCTION Job *preload(const void *Kernel) {
-  const int ErrorBefore = *sys::errorNumber();
-  Job *Work = findKernel(Kernel, false, nullptr);
-  if (Work) {
-    load(*Work, Uncapped);
-    load(*Work, Plain);
-    if (ledger().Rehearses)
-      prepareRehearsals(*Work);
-  }
-  *sys::errorNumber() = ErrorBefore;
-  return Work;
-}
-
-/// CUDA has no call that reads this one back.
-SDCOPT_FUNCTION void noteCacheConfig(const void *Kernel, int Config) {
-  if (Job *Work = preload(Kernel))
-    SDCOPT_STORE(Work->Versions[Twins].CacheConfig, Config);
-}
-
 } // namespace sdcopt_runtime_v2
 
 #endif

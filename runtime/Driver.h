@@ -44,6 +44,8 @@
   Row(GetAttribute, cuFuncGetAttribute, (int *, int, void *))                  \
   Row(SetAttribute, cuFuncSetAttribute, (void *, int, int))                    \
   Row(SetCacheConfig, cuFuncSetCacheConfig, (void *, int))                     \
+  Row(GetOccupancy, cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,      \
+      (int *, void *, int, unsigned long, unsigned))                           \
   Row(Launch, cuLaunchKernelEx, (const void *, void *, void **, void **))      \
   Row(CreatePool, cuMemPoolCreate, (void **, const void *))                    \
   Row(SetPoolAttribute, cuMemPoolSetAttribute, (void *, int, void *))          \

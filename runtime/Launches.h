@@ -8,6 +8,7 @@
 #define SDCOPT_RUNTIME_LAUNCHES_H
 
 #include "runtime/Graphs.h"
+#include "runtime/Queries.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 // NOLINTBEGIN(readability-identifier-naming)
@@ -59,9 +60,6 @@
               (Handle, Symbol),                                                \
               sdcopt_runtime_v2::rememberHandle(*Handle, Symbol))
 
-#define SDCOPT_WRAP_QUERY(Name, Parameters, Arguments)                         \
-  SDCOPT_WRAP(Name, Parameters, , Arguments, sdcopt_runtime_v2::preload(Kernel))
-
 // The driver defines these for each unit.
 #ifndef SDCOPT_KERNELS
 #define SDCOPT_KERNELS
@@ -101,19 +99,23 @@ SDCOPT_REPLACE(cudaError_t, cudaGraphLaunch,
                (cudaGraphExec_t Instance, cudaStream_t Stream),
                return sdcopt_runtime_v2::launchGraph(Real, Instance, Stream))
 
-SDCOPT_WRAP_QUERY(cudaFuncGetAttributes,
-                  (cudaFuncAttributes * Found, const void *Kernel),
-                  (Found, Kernel))
-SDCOPT_WRAP_QUERY(cudaFuncSetAttribute,
-                  (const void *Kernel, cudaFuncAttribute Which, int Value),
-                  (Kernel, Which, Value))
-SDCOPT_WRAP_QUERY(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
-                  (int *Blocks, const void *Kernel, int Threads, size_t Bytes),
-                  (Blocks, Kernel, Threads, Bytes))
-SDCOPT_WRAP_QUERY(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
-                  (int *Blocks, const void *Kernel, int Threads, size_t Bytes,
-                   unsigned Flags),
-                  (Blocks, Kernel, Threads, Bytes, Flags))
+SDCOPT_WRAP(cudaFuncGetAttributes,
+            (cudaFuncAttributes * Found, const void *Kernel), , (Found, Kernel),
+            sdcopt_runtime_v2::tellAttributes(*Found, Kernel))
+SDCOPT_WRAP(cudaFuncSetAttribute,
+            (const void *Kernel, cudaFuncAttribute Which, int Value), ,
+            (Kernel, Which, Value), sdcopt_runtime_v2::preload(Kernel))
+SDCOPT_WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+            (int *Blocks, const void *Kernel, int Threads, size_t Bytes), ,
+            (Blocks, Kernel, Threads, Bytes),
+            sdcopt_runtime_v2::tellOccupancy(*Blocks, Kernel, Threads, Bytes,
+                                             0))
+SDCOPT_WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+            (int *Blocks, const void *Kernel, int Threads, size_t Bytes,
+             unsigned Flags),
+            , (Blocks, Kernel, Threads, Bytes, Flags),
+            sdcopt_runtime_v2::tellOccupancy(*Blocks, Kernel, Threads, Bytes,
+                                             Flags))
 SDCOPT_WRAP(cudaFuncSetCacheConfig, (const void *Kernel, cudaFuncCache Config),
             , (Kernel, Config),
             sdcopt_runtime_v2::noteCacheConfig(Kernel, Config))

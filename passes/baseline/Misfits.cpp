@@ -58,7 +58,7 @@ static void readMessages(const ptx::Trial &Now, const ptx::Assembled &Then,
 
 static void compareResources(const ptx::Assembled &Now,
                              const ptx::Assembled &Then, const Function &F,
-                             bool Recurses, Misfits &Found) {
+                             bool SharesStack, Misfits &Found) {
   const StringRef Name = F.getName(), Original = ptx::sourceNameOf(F);
   const unsigned Limit = numberOf(F, note::MostRegisters),
                  Used = Now.Registers.lookup(Name);
@@ -69,11 +69,28 @@ static void compareResources(const ptx::Assembled &Now,
   // The stack's size is the program's choice.
   const unsigned Before = Then.FrameBytes.lookup(Original),
                  After = Now.FrameBytes.lookup(Name);
-  if (Recurses && F.hasFnAttribute(note::Protected) && After > Before)
+  if (SharesStack && F.hasFnAttribute(note::Protected) && After > Before)
     Found.try_emplace(Name.str(),
-                      formatv("it is recursive, and its frame would grow from "
-                              "{0} to {1} bytes of a stack whose size is fixed",
+                      formatv("its frame would grow from {0} to {1} bytes of a "
+                              "stack of fixed size, which a recursion needs",
                               Before, After));
+}
+
+/// The functions whose frames may be on the stack with a recursive one's. For
+/// the rest, the driver finds the room that they need.
+static DenseSet<const Function *> besideRecursion(Module &M,
+                                                  const CallGraph &Calls) {
+  DenseSet<const Function *> Found;
+  for (const Function &F : M) {
+    const Reach &Whole = Calls.at(&F);
+    if (Whole.Recurses)
+      Found.insert_range(Whole.Functions);
+    else if (any_of(Whole.Functions, [&](const Function *Callee) {
+               return Calls.at(Callee).Recurses;
+             }))
+      Found.insert(&F);
+  }
+  return Found;
 }
 
 Expected<Misfits> findMisfits(Module &M, Session &S) {
@@ -84,10 +101,11 @@ Expected<Misfits> findMisfits(Module &M, Session &S) {
     return Found;
   SDC_TRY(Text, S.emit());
   SDC_TRY(Runs, S.trials().of(Text));
+  const DenseSet<const Function *> Stacked = besideRecursion(M, S.calls());
   for (const auto [Now, Then] : zip(Runs, S.plain().Results)) {
     readMessages(Now, Then, M, Found);
     for (const Function &F : M)
-      compareResources(Now, Then, F, S.calls().at(&F).Recurses, Found);
+      compareResources(Now, Then, F, Stacked.contains(&F), Found);
   }
   return Found;
 }

@@ -142,7 +142,25 @@ CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
   *Value = Found == What.Attributes.end() ? 0 : Found->second;
   if (Which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
     *Value = What.is("sdc_uncapped") ? 256 : 1024;
+  if (Which == CU_FUNC_ATTRIBUTE_NUM_REGS)
+    *Value = What.is("sdc_plain") ? 32 : 64;
   return CUDA_SUCCESS;
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *Blocks, CUfunction Function, int Threads, size_t, unsigned) {
+  cuFuncGetAttribute(Blocks, CU_FUNC_ATTRIBUTE_NUM_REGS, Function);
+  *Blocks = 65536 / *Blocks / Threads;
+  return CUDA_SUCCESS;
+}
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *Blocks, const void *, int Threads, size_t, unsigned) {
+  *Blocks = 65536 / 64 / Threads;
+  return cudaSuccess;
+}
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Found, const void *) {
+  Found->numRegs = 64;
+  Found->maxThreadsPerBlock = 1024;
+  return cudaSuccess;
 }
 CUresult cuFuncSetAttribute(CUfunction Function, CUfunction_attribute Which,
                             int Value) {
