@@ -1,5 +1,6 @@
 // Which GPUs failed checks, from the logs of any number of processes.
 #include "report/Page.h"
+#include "report/Verdicts.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -42,13 +43,6 @@ struct Suspect {
 };
 
 } // namespace
-
-/// An ordinal is the last resort: processes may number the GPUs differently.
-static std::string gpuOf(const LogRecord &R) {
-  if (!R.Uuid.empty())
-    return R.Uuid;
-  return R.Pci.empty() ? "device " + utostr(R.Device) : R.Pci;
-}
 
 static std::string listed(const std::set<uint64_t> &Numbers) {
   std::vector<std::string> Words;
@@ -120,13 +114,22 @@ static Markup describePlaces(ArrayRef<const LogRecord *> Records) {
   return ByPlace.empty() ? Markup() : Places.markup();
 }
 
+static Markup describeVerdicts(ArrayRef<LogRecord> Records) {
+  Table Rows({"Advice", "Host", "GPU", "Evidence"});
+  for (const GpuVerdict &Verdict : judgeGpus(Records))
+    Rows.add({tag("b", nameOf(Verdict.Given)), Verdict.Host,
+              tag("code", Verdict.Gpu), Verdict.Evidence});
+  return Rows.markup();
+}
+
 Markup describeDetections(ArrayRef<LogRecord> Records) {
   std::vector<const LogRecord *> Real, Forced;
   for (const LogRecord &R : Records)
     (R.IsSelfTest ? Forced : Real).push_back(&R);
   Markup Result;
   if (!Real.empty())
-    Result += describeGpus(Real) + describePlaces(Real);
+    Result +=
+        describeVerdicts(Records) + describeGpus(Real) + describePlaces(Real);
   else if (!Forced.empty())
     Result += tag("p", "No check failed, except in self-tests.");
   if (!Forced.empty())

@@ -143,6 +143,9 @@ static Error readRecord(const Json &J, const std::string &Where, Inputs &Into) {
     R.Source = textAt(J, "source");
     R.Line = unlessNull(J, "line", valueAt<uint64_t>);
     R.Sm = unlessNull(J, "sm", valueAt<uint64_t>);
+    R.Block = J.value("block", Json()).dump();
+    if (J.contains("rehearsal_sm") && !valueAt<bool>(J, "outvoted"))
+      R.RehearsalSm = valueAt<uint64_t>(J, "rehearsal_sm");
   }
   Into.Records.push_back(std::move(R));
   return Error::success();

@@ -47,6 +47,10 @@ struct LogRecord {
   std::string Time, Host, GpuName, Uuid, Pci, Kernel, Source;
   uint64_t Process = 0, Device = 0, Count = 0;
   std::optional<uint64_t> Rank, Line, Sm;
+  /// The other suspect, where a rehearsal has had no vote.
+  std::optional<uint64_t> RehearsalSm;
+  /// As JSON.
+  std::string Block;
   bool IsDetection = false, IsSelfTest = false;
 };
 

@@ -1,7 +1,10 @@
 #include "report/Page.h"
 #include "report/Plot.h"
+#include "report/Verdicts.h"
 #include "support/Files.h"
 #include "tools/sdctool/Commands.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -26,6 +29,23 @@ static Error keepInputs(const ReportArguments &A, const report::Inputs &Read) {
   return refuseOverwrite({A.Output}, Files);
 }
 
+static Error printVerdicts(const report::Inputs &Read) {
+  if (!Read.Builds.empty() || !Read.Campaigns.empty() ||
+      !Read.Benches.empty() || !Read.Measures.empty())
+    return fail("--output is required, except for logs alone");
+  const auto Verdicts = report::judgeGpus(Read.Records);
+  if (Verdicts.empty())
+    errs() << "sdctool: the logs hold no failed check, self-tests aside\n";
+  for (const report::GpuVerdict &Verdict : Verdicts) {
+    outs() << report::nameOf(Verdict.Given);
+    for (const std::string &Field :
+         {Verdict.Host, Verdict.Gpu, Verdict.Pci, Verdict.Evidence})
+      printEscapedString(Field, outs() << '\t');
+    outs() << '\n';
+  }
+  return Error::success();
+}
+
 static Error writeReport(const ReportArguments &A) {
   const bool PlotAlone = StringRef(A.Output).ends_with_insensitive(".svg");
   if (!PlotAlone && !A.Family.empty())
@@ -35,6 +55,8 @@ static Error writeReport(const ReportArguments &A) {
   SDC_CHECK(keepInputs(A, Read));
   for (const std::string &Warning : Read.Warnings)
     printWarning(Warning);
+  if (A.Output.empty())
+    return printVerdicts(Read);
   if (!PlotAlone)
     return writeFile(A.Output, report::formatPage(Read, A.Page));
   const StringRef Family = A.Family;
@@ -52,8 +74,8 @@ Subcommand addReport(CLI::App &App) {
                "Build reports, campaign folders, bench JSON and logs")
       ->required();
   C.add_option("-o,--output", A->Output,
-               "The page; or, ending in .svg, the coverage plot alone")
-      ->required();
+               "The page; or, ending in .svg, the coverage plot alone. Without "
+               "it, logs give a list of GPUs");
   C.add_option("--family", A->Family,
                "The programs of that plot (default: suite)");
   C.add_option("--source-folder", A->Page.SourceFolder,
