@@ -43,10 +43,13 @@ static void printSummary(const Campaign &Results) {
   printOutcomes(All, "all");
 
   double Untargeted = 0;
+  size_t Declined = 0;
   std::map<std::string, unsigned> Notes;
   for (const LaunchRecord &Launch : Results.Launches) {
-    Untargeted += Launch.Untargeted;
-    if (!Launch.Declined.empty())
+    Declined += !Launch.Declined.empty();
+    if (Launch.Declined.empty())
+      Untargeted += Launch.Untargeted;
+    else
       ++Notes["declined " + demangle(Launch.Kernel) + ": " + Launch.Declined];
     if (Launch.NoisyAllocations)
       ++Notes["fault-free runs of " + demangle(Launch.Kernel) +
@@ -62,9 +65,14 @@ static void printSummary(const Campaign &Results) {
         << " more trials never reached their instruction, whose thread waits "
            "for others\n";
   outs() << formatv(
-      "{0:P2} of executions could not be targeted; {1:F0} trials a "
-      "second on {2}\n",
+      "{0:P2} of executions could not be targeted{1}; {2:F0} trials a "
+      "second on {3}\n",
       Untargeted / (Untargeted + Results.executions().total()),
+      Declined ? formatv(", leaving out the {0} of {1} launches that were "
+                         "declined, as 'all' does",
+                         Declined, Results.Launches.size())
+                     .str()
+               : "",
       Results.Trials.size() / std::max(Results.Seconds, 1e-9), Results.Device);
 }
 
