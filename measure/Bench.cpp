@@ -63,7 +63,7 @@ static Error trainModels(const BenchOptions &Options,
   std::vector<Task> Tasks;
   for (const ProgramResult &Program : Programs)
     Tasks.emplace_back([&]() -> Error {
-      SDC_TRY(Trained, Model::train(pool(Labelled, Program.Name)));
+      SDC_TRY(Trained, Model::train(pool(Labelled, {Program.Name})));
       SDC_TRY(Text, Trained.serialize());
       return writeFile(modelPath(Options, Program), Text);
     });

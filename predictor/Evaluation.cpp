@@ -14,11 +14,14 @@ static constexpr size_t SevereLevels[] = {2, 3, 4};
 static constexpr double LabelledShares[] = {0.05, 0.10, 0.25};
 /// Each share is drawn this often.
 static constexpr unsigned Draws = 4;
+/// Each takes a training, so a bound keeps the time in proportion to the data.
+static constexpr size_t MostGroups = 30;
 
-std::vector<Example> pool(const LabelledPrograms &Programs, StringRef LeftOut) {
+std::vector<Example> pool(const LabelledPrograms &Programs,
+                          const StringSet<> &LeftOut) {
   std::vector<Example> All;
   for (const auto &[Name, Examples] : Programs) {
-    if (Name == LeftOut)
+    if (LeftOut.contains(Name))
       continue;
     double Total = 0;
     for (const Example &E : Examples)
@@ -36,16 +39,24 @@ using ScoreList = std::vector<float>;
 /// What is learnt from some programs, to be tried on others.
 struct Learnt {
   Model Whole;
-  std::vector<Model> WithoutGroup;
-  /// For each opcode class, the weight of all its faults and of its SDCs.
+  /// Other models to compare it with, by name.
+  std::vector<std::pair<std::string, Model>> Rivals;
+  /// For each opcode class, the weight of all its faults and of its SDCs. Empty
+  /// where the training data is not known.
   std::map<float, std::pair<double, double>> ByClass;
+};
+
+struct Ranking {
+  std::string Method;
+  ScoreList Scores;
+  bool AreRates = true;
 };
 
 /// One program, and each method's scores for its instructions.
 struct Fold {
   std::string Name;
   ArrayRef<Example> Examples;
-  std::vector<ScoreList> ByMethod;
+  std::vector<Ranking> ByMethod;
   std::vector<SeverityTree::Leaf> Leaves;
   /// For each of LabelledShares.
   std::vector<std::vector<RatePair>> Before, After;
@@ -62,7 +73,8 @@ static Expected<Learnt> learn(ArrayRef<Example> Examples) {
       if (static_cast<size_t>(OfFeature) != Group)
         Kept.push_back(static_cast<Feature>(Index));
     SDC_TRY(Partial, Model::train(Examples, Kept));
-    Result.WithoutGroup.push_back(Partial);
+    Result.Rivals.emplace_back(
+        "without " + StringRef(FeatureGroupNames[Group]).str(), Partial);
   }
   for (const Example &E : Examples) {
     auto &[Trials, Sdcs] = Result.ByClass[E.Features[Feature::OpcodeClass]];
@@ -106,18 +118,6 @@ static Error tryRefining(const Model &Base, Fold &F) {
   return Error::success();
 }
 
-/// The methods, with whether their scores are rates, in Fold::ByMethod's order.
-static std::vector<std::pair<std::string, bool>> methods() {
-  std::vector<std::pair<std::string, bool>> All{{"model", true},
-                                                {"random", false},
-                                                {"execution count", false},
-                                                {"opcode class", true},
-                                                {"oracle", true}};
-  for (const StringRef Group : FeatureGroupNames)
-    All.emplace_back("without " + Group.str(), true);
-  return All;
-}
-
 static Error tryOn(const Learnt &Taught, Fold &F) {
   const std::vector<FeatureRow> Rows = rowsOf(F.Examples);
   SDC_TRY(Scores, Taught.Whole.proneness(Rows));
@@ -132,27 +132,33 @@ static Error tryOn(const Learnt &Taught, Fold &F) {
     Truth.push_back(E.Outcomes.rate());
     F.Leaves.push_back(Taught.Whole.severity().leafOf(E.Features));
   }
-  F.ByMethod = {Scores, Equal, Counts, Classes, Truth};
-  for (const Model &Partial : Taught.WithoutGroup) {
-    SDC_TRY(Less, Partial.proneness(Rows));
-    F.ByMethod.push_back(Less);
+  F.ByMethod = {{"model", Scores},
+                {"random", Equal, false},
+                {"execution count", Counts, false}};
+  if (!Taught.ByClass.empty())
+    F.ByMethod.push_back({"opcode class", Classes});
+  F.ByMethod.push_back({"oracle", Truth});
+  for (const auto &[Name, Rival] : Taught.Rivals) {
+    SDC_TRY(Its, Rival.proneness(Rows));
+    F.ByMethod.push_back({Name, Its});
   }
   return tryRefining(Taught.Whole, F);
 }
 
 static Evaluation::Method judge(ArrayRef<Fold> Folds, size_t Method) {
-  const auto [Name, GivesRates] = methods()[Method];
-  Evaluation::Method Result{Name};
+  const Ranking &First = Folds.front().ByMethod[Method];
+  Evaluation::Method Result{First.Method};
   std::vector<RatePair> Rates;
   for (const Fold &F : Folds) {
-    addRates(F.Examples, F.ByMethod[Method], Rates);
+    const ScoreList &Scores = F.ByMethod[Method].Scores;
+    addRates(F.Examples, Scores, Rates);
     std::vector<RankedItem> Items;
-    for (const auto [E, Score] : zip(F.Examples, F.ByMethod[Method]))
+    for (const auto [E, Score] : zip(F.Examples, Scores))
       Items.push_back({Score, 1.0 * E.Outcomes.Trials, 1.0 * E.Outcomes.Sdcs});
     for (const auto [Cost, Share] : zip(Result.Costs, CoverageLevels))
       Cost += costToCover(Items, Share) / Folds.size();
   }
-  if (GivesRates)
+  if (First.AreRates)
     Result.Rates = accuracyOf(Rates);
   return Result;
 }
@@ -167,7 +173,7 @@ static std::optional<Evaluation::Severity> judgeSeverity(ArrayRef<Fold> Folds,
     std::vector<RankedItem> BySevere, BySdc, ByOracle;
     unsigned Seen = 0;
     for (const auto [E, Score, Leaf] :
-         zip(F.Examples, F.ByMethod.front(), F.Leaves)) {
+         zip(F.Examples, F.ByMethod.front().Scores, F.Leaves)) {
       const Label &L = E.Outcomes;
       const double Severe = L.Above[Level] + (L.Sdcs - L.Measured),
                    Trials = L.Trials;
@@ -196,12 +202,12 @@ static std::optional<Evaluation::Severity> judgeSeverity(ArrayRef<Fold> Folds,
 
 static Evaluation conclude(ArrayRef<Fold> Folds) {
   Evaluation Result;
-  for (size_t Method = 0; Method < methods().size(); ++Method)
+  for (size_t Method = 0; Method < Folds.front().ByMethod.size(); ++Method)
     Result.Methods.push_back(judge(Folds, Method));
   std::vector<RatePair> Rates;
   for (const Fold &F : Folds) {
     Result.Programs.emplace_back(judge(F, 0)).Name = F.Name;
-    addRates(F.Examples, F.ByMethod.front(), Rates);
+    addRates(F.Examples, F.ByMethod.front().Scores, Rates);
   }
   Result.Calibration = calibrationOf(Rates);
   for (const size_t Level : SevereLevels)
@@ -226,30 +232,47 @@ static std::vector<Fold> foldsOf(const LabelledPrograms &Programs) {
   return Folds;
 }
 
-Expected<Evaluation> evaluate(const LabelledPrograms &Training,
-                              const LabelledPrograms &Unseen) {
-  std::vector<Fold> Folds = foldsOf(Unseen);
-  for (const Fold &F : Folds)
-    if (Training.contains(F.Name))
-      return fail("the program '" + F.Name + "' is in the training data too");
-  SDC_TRY(Taught, learn(pool(Training)));
+static Expected<Evaluation> tryOnAll(const Learnt &Taught,
+                                     const LabelledPrograms &Programs) {
+  std::vector<Fold> Folds = foldsOf(Programs);
   for (Fold &F : Folds)
     SDC_CHECK(tryOn(Taught, F));
   return conclude(Folds);
+}
+
+Expected<Evaluation> evaluate(const LabelledPrograms &Training,
+                              const LabelledPrograms &Unseen) {
+  for (const std::string &Name : make_first_range(Unseen))
+    if (Training.contains(Name))
+      return fail("the program '" + Name + "' is in the training data too");
+  SDC_TRY(Taught, learn(pool(Training)));
+  return tryOnAll(Taught, Unseen);
+}
+
+Expected<Evaluation> evaluate(const Model &Given,
+                              const LabelledPrograms &Scored) {
+  SDC_TRY(BuiltIn, Model::load(""));
+  return tryOnAll({Given, {{"built-in", BuiltIn}}}, Scored);
 }
 
 Expected<Evaluation> crossValidate(const LabelledPrograms &Training,
                                    const LabelledPrograms &Scored) {
   if (Training.size() < 2)
     return fail("leaving one program out takes at least two; give more data, "
-                "or --test");
+                "--test or --model");
   std::vector<Fold> Folds = foldsOf(Scored);
   std::vector<Task> Tasks;
-  Tasks.reserve(Folds.size());
-  for (Fold &F : Folds)
-    Tasks.emplace_back([&]() -> Error {
-      SDC_TRY(Taught, learn(pool(Training, F.Name)));
-      return tryOn(Taught, F);
+  const size_t Groups = std::min(Folds.size(), MostGroups);
+  Tasks.reserve(Groups);
+  for (size_t Group = 0; Group < Groups; ++Group)
+    Tasks.emplace_back([&, Group]() -> Error {
+      StringSet<> LeftOut;
+      for (size_t At = Group; At < Folds.size(); At += Groups)
+        LeftOut.insert(Folds[At].Name);
+      SDC_TRY(Taught, learn(pool(Training, LeftOut)));
+      for (size_t At = Group; At < Folds.size(); At += Groups)
+        SDC_CHECK(tryOn(Taught, Folds[At]));
+      return Error::success();
     });
   SDC_CHECK(runAll(Tasks));
   return conclude(Folds);

@@ -7,17 +7,21 @@
 #include "predictor/Statistics.h"
 #include "support/Error.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <map>
 #include <string>
 
 namespace sdc {
+
+class Model;
 
 /// By name.
 using LabelledPrograms = std::map<std::string, std::vector<Example>>;
 
 /// Of all but LeftOut, each program with the same total weight.
 std::vector<Example> pool(const LabelledPrograms &Programs,
-                          llvm::StringRef LeftOut = "");
+                          const llvm::StringSet<> &LeftOut = {});
 
 inline constexpr std::array CoverageLevels{0.5, 0.7, 0.8, 0.9, 0.95, 0.99};
 inline constexpr size_t NinetyPercent = 3;
@@ -41,7 +45,7 @@ struct Evaluation {
     Accuracy Before, After;
   };
 
-  /// The model first, then the baselines, then the model less each group.
+  /// The model first, then the baselines, then other models.
   std::vector<Method> Methods;
   /// The model, on each program alone.
   std::vector<Method> Programs;
@@ -50,11 +54,14 @@ struct Evaluation {
   std::vector<Refinement> Refinements;
 };
 
-/// Scores each of Scored by a model of the other programs in Training.
+/// Scores each of Scored by a model of other programs in Training.
 llvm::Expected<Evaluation> crossValidate(const LabelledPrograms &Training,
                                          const LabelledPrograms &Scored);
 llvm::Expected<Evaluation> evaluate(const LabelledPrograms &Training,
                                     const LabelledPrograms &Unseen);
+/// Scores a model as it is, beside the built-in one.
+llvm::Expected<Evaluation> evaluate(const Model &Given,
+                                    const LabelledPrograms &Scored);
 
 std::string formatEvaluation(const Evaluation &Result);
 std::string formatEvaluationJson(const Evaluation &Result);

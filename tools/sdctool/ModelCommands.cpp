@@ -93,30 +93,47 @@ Subcommand addTrain(CLI::App &App) {
           }};
 }
 
+namespace {
+
+struct EvalArguments {
+  std::vector<std::string> Inputs, Unseen;
+  std::string Output, Profiles, ModelFile;
+};
+
+} // namespace
+
+static Expected<Evaluation> score(const EvalArguments &A, const Dataset &Data) {
+  const bool LeavesOut = A.Unseen.empty();
+  SDC_TRY(Scored, Data.programs(A.Profiles, LeavesOut ? Dataset::Use::Training
+                                                      : Dataset::Use::Test));
+  if (!A.ModelFile.empty()) {
+    SDC_TRY(Given, Model::load(modelFileOf(A.ModelFile)));
+    return evaluate(Given, Scored);
+  }
+  SDC_TRY(Training, Data.programs());
+  return LeavesOut ? crossValidate(Training, Scored)
+                   : evaluate(Training, Scored);
+}
+
 Subcommand addEval(CLI::App &App) {
-  struct Arguments {
-    std::vector<std::string> Inputs, Unseen;
-    std::string Output, Profiles;
-  };
-  auto A = std::make_shared<Arguments>();
+  auto A = std::make_shared<EvalArguments>();
   CLI::App &C = *App.add_subcommand(
       "eval", "Score the model on programs that it was trained without");
   C.add_option("data", A->Inputs, DataHelp)->required();
-  C.add_option("--test", A->Unseen,
-               "Train on all the data, and score these instead");
+  CLI::Option *Test = C.add_option(
+      "--test", A->Unseen, "Train on all the data, and score these instead");
+  C.add_option("--model", A->ModelFile,
+               "Train nothing, and score this model, a file or `built-in`")
+      ->excludes(Test);
   C.add_option("--profiles", A->Profiles,
                "Score with this folder's PROGRAM.json profiles");
   C.add_option("-o,--output", A->Output, "Also write the figures as JSON");
   return {&C, [A]() -> Error {
             SDC_TRY(Data, Dataset::load(A->Inputs, A->Unseen, printWarning));
-            SDC_CHECK(refuseOverwrite({A->Output}, Data.files(A->Profiles)));
-            const bool LeavesOut = A->Unseen.empty();
-            SDC_TRY(Training, Data.programs());
-            SDC_TRY(Scored, Data.programs(A->Profiles,
-                                          LeavesOut ? Dataset::Use::Training
-                                                    : Dataset::Use::Test));
-            SDC_TRY(Result, LeavesOut ? crossValidate(Training, Scored)
-                                      : evaluate(Training, Scored));
+            std::vector<std::string> Read = Data.files(A->Profiles);
+            Read.push_back(modelFileOf(A->ModelFile));
+            SDC_CHECK(refuseOverwrite({A->Output}, Read));
+            SDC_TRY(Result, score(*A, Data));
             outs() << formatEvaluation(Result);
             return A->Output.empty()
                        ? Error::success()

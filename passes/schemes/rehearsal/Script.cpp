@@ -86,7 +86,7 @@ static std::vector<bool> afterWrites(const Dataflow &Flow,
   const auto Meets = [&](unsigned At) {
     return Flow.Nodes[At].is(OpClass::Barrier);
   };
-  const std::vector<bool> InThread = following(Flow, Writes);
+  std::vector<bool> InThread = following(Flow, Writes);
   // Threads may wait for each other at different instructions.
   if (none_of(seq<unsigned>(Flow.Nodes.size()),
               [&](unsigned At) { return Meets(At) && InThread[At]; }))
