@@ -39,7 +39,17 @@ findEarlier(const std::string &Folder, const Settings &Asked, Shard Part) {
   return std::move(Old);
 }
 
-static Error survey(Launcher &Program) {
+/// Many programs end with a status of their own when all is well. A signal or
+/// a detection is no such status.
+static bool isOwnStatus(int Status, const Launcher &Program) {
+  if (Status > 128)
+    return false;
+  const auto Errors = expectedToOptional(readFile(Program.errorsPath()));
+  return Errors &&
+         !StringRef(*Errors).contains("silent data corruption detected");
+}
+
+static Error survey(const CampaignPlan &Plan, Launcher &Program) {
   Campaign &C = Program.Work.Known;
   C.Toolkit = toolkitRelease();
   SDC_TRY(Status, Program.run([&](const Json &Message) {
@@ -48,10 +58,17 @@ static Error survey(Launcher &Program) {
     C.Device = Message.value("device", C.Device);
     C.Driver = Message.value("driver", C.Driver);
   }));
-  if (Status != 0)
-    return fail("with no fault, the program ended with status " +
-                Twine(*Status) + "; see " + Program.outputPath() + " and " +
-                Program.errorsPath());
+  if (Status != 0) {
+    const std::string Ended = "with no fault, the program ended with status " +
+                              std::to_string(*Status) + "; see " +
+                              Program.outputPath() + " and " +
+                              Program.errorsPath();
+    // A whole program is judged by its status too.
+    if (C.Launches.empty() || Plan.Asked.WholeProgram ||
+        !isOwnStatus(*Status, Program))
+      return fail(Ended);
+    Plan.OnWarning(Ended + ". Faults go into the launches before that");
+  }
   if (C.Launches.empty())
     return fail(Twine("the program launched no kernel") +
                 (C.Asked.Kernels.empty()
@@ -115,7 +132,7 @@ static Expected<Campaign> replay(const CampaignPlan &Plan,
   SDC_TRY(Earlier, findEarlier(Folder, Asked, Plan.Part));
   Work.Known = Earlier ? std::move(*Earlier) : Campaign{Asked, Plan.Part};
   if (!Earlier)
-    SDC_CHECK(survey(Program));
+    SDC_CHECK(survey(Plan, Program));
   // This also removes an unfinished row, before more are appended.
   SDC_CHECK(saveCampaign(Folder, Work.Known));
   while (!(Work.Pending = pendingTrials(Work.Known)).empty()) {

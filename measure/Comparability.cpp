@@ -1,6 +1,7 @@
 #include "measure/Comparability.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <map>
 
@@ -63,6 +64,14 @@ bool errorsCompare(const Campaign &Plain, const Campaign &Hardened) {
   return Plain.Asked.WholeProgram || TypesOf(Plain) == TypesOf(Hardened);
 }
 
+std::string describeSample(const Campaign &Results) {
+  if (Results.Asked.LaunchShare == 1)
+    return "";
+  return formatv("the faults are from a sample of {0} launches, about 1 in "
+                 "{1:F1}, which may miss kernels that are seldom launched",
+                 Results.Launches.size(), 1 / Results.Asked.LaunchShare);
+}
+
 std::vector<std::string> caveatsOf(const Campaign &Plain,
                                    const Campaign &Hardened) {
   std::vector<std::string> Caveats;
@@ -73,6 +82,8 @@ std::vector<std::string> caveatsOf(const Campaign &Plain,
   for (const auto &[Kernel, Launches] : declinedLaunches(Plain))
     Caveats.push_back("`all` leaves out the declined launches of " +
                       demangle(Kernel));
+  if (const std::string Sample = describeSample(Plain); !Sample.empty())
+    Caveats.push_back(Sample);
   if (!equal(drop_begin(A.Command), drop_begin(B.Command)))
     Caveats.emplace_back("the programs' arguments differ; coverage holds only "
                          "for the same input");

@@ -21,6 +21,9 @@ bool errorsCompare(const Campaign &Plain, const Campaign &Hardened);
 std::vector<std::string> caveatsOf(const Campaign &Plain,
                                    const Campaign &Hardened);
 
+/// What a sample of launches leaves out; empty if all were taken.
+std::string describeSample(const Campaign &Results);
+
 } // namespace sdc
 
 #endif

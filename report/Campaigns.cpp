@@ -1,4 +1,5 @@
 // What a campaign's faults came to, by kernel and by source line.
+#include "measure/Comparability.h"
 #include "report/Page.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -97,6 +98,8 @@ static Markup describeGaps(const Campaign &Results) {
          : Results.Trials.size() < Results.Part.shareOf(Results.Asked.Trials)
              ? ": it is one shard, and unfinished."
              : ": it is one shard."));
+  if (const std::string Sample = describeSample(Results); !Sample.empty())
+    Notes += note("Here " + Sample + ".");
   std::set<std::string> Declined;
   for (const LaunchRecord &Launch : Results.Launches)
     if (!Launch.Declined.empty())

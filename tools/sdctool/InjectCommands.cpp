@@ -3,6 +3,8 @@
 #include "injector/Gpu.h"
 #include "injector/Profiling.h"
 #include "injector/Ranks.h"
+#include "measure/Comparability.h"
+#include "measure/KernelTimes.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "tools/sdctool/Commands.h"
@@ -59,6 +61,8 @@ static void printSummary(const Campaign &Results) {
   for (const auto &[Note, Launches] : Notes)
     outs() << formatv("{0} ({1} of {2} launches)\n", Note, Launches,
                       Results.Launches.size());
+  if (const std::string Sample = describeSample(Results); !Sample.empty())
+    outs() << Sample << '\n';
   if (All[Outcome::Unreached])
     outs()
         << All[Outcome::Unreached]
@@ -117,6 +121,20 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   return Error::success();
 }
 
+/// Runs the program once, to count the launches that the plan would take.
+static Error sampleLaunches(CampaignPlan &Plan, uint64_t Wanted) {
+  SDC_TRY(Scratch, ScratchFolder::create());
+  SDC_TRY(Run, timeKernels({Plan.Asked.Command, Plan.Environment}, 0,
+                           Scratch.file("times")));
+  const Regex Chosen(Plan.Asked.Kernels);
+  double Launches = 0;
+  for (const auto &[Name, Versions] : Run.Kernels)
+    if (Plan.Asked.Kernels.empty() || Chosen.match(demangle(Name)))
+      Launches += Versions.total().Launches;
+  Plan.Asked.LaunchShare = Launches > Wanted ? Wanted / Launches : 1;
+  return Error::success();
+}
+
 std::vector<std::string> filesNamedBy(ArrayRef<std::string> Words) {
   std::vector<std::string> Files{findProgram(Words.front()).value_or("")};
   for (const StringRef Word : Words)
@@ -128,6 +146,7 @@ Subcommand addInject(CLI::App &App) {
   struct Arguments {
     CampaignPlan Plan;
     std::string Shard;
+    uint64_t Launches = 0;
   };
   auto A = std::make_shared<Arguments>();
   Settings &Asked = A->Plan.Asked;
@@ -163,6 +182,10 @@ Subcommand addInject(CLI::App &App) {
   CLI::Option *Whole =
       C.add_flag("--whole-program", Asked.WholeProgram,
                  "Judge the program's output, not the kernel's memory");
+  C.add_option("--launches", A->Launches,
+               "Draw the faults from a sample of about this many launches")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50))
+      ->excludes(Whole);
   C.add_option(
        "--check", Asked.Check,
        "A shell command that reads that output, and fails if it is wrong")
@@ -184,6 +207,8 @@ Subcommand addInject(CLI::App &App) {
             SDC_CHECK(chooseShard(Plan, A->Shard));
             SDC_CHECK(refuseOverwrite(Plan.outputs(),
                                       filesNamedBy(Plan.Asked.Command)));
+            if (A->Launches)
+              SDC_CHECK(sampleLaunches(Plan, A->Launches));
             Plan.OnProgress = progressPrinter();
             Plan.OnWarning = printWarning;
             SDC_TRY(Results, runCampaign(Plan));

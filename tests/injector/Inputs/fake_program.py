@@ -5,6 +5,7 @@ Each run ends, as its argument says, after at most four trials.
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -20,6 +21,10 @@ def send(message):
 if not job["known"]["launches"]:
     launch = {"kernel": "k", "module": "m", "executions": 99, "untargeted": 1}
     send({"launch": launch | {"declined": "", "noisy_allocations": 0}})
+    if ending == "detecting":
+        sys.exit("sdcopt: silent data corruption detected")
+    if ending == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
     sys.exit(ending == "failing")
 
 with Path(job["folder"], "trials.csv").open("a") as table:
