@@ -6,6 +6,8 @@
 #include "passes/checks/Handler.h"
 #include "passes/schemes/twin/Eligibility.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 
 #include <map>
@@ -124,6 +126,28 @@ leastCopiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain) {
   return Copies;
 }
 
+/// The blocks that come before a test in the middle of their loop. ptxas moves
+/// the test to the end by writing them out ahead of the loop, for the first
+/// round. What it works out there may leave no instruction to count.
+static DenseSet<const BasicBlock *> blocksBeforeTests(Function &F) {
+  const DominatorTree Tree(F);
+  const LoopInfo Loops(Tree);
+  DenseSet<const BasicBlock *> Before;
+  for (const BasicBlock &Test : F) {
+    const Loop *L = Loops.getLoopFor(&Test);
+    const auto GoesOn = [&](const BasicBlock *Next) {
+      return L->contains(Next) && Next != L->getHeader() &&
+             (Next->size() > 1 || Next->getSingleSuccessor() != L->getHeader());
+    };
+    if (!L || !L->isLoopExiting(&Test) || none_of(successors(&Test), GoesOn))
+      continue;
+    for (const DomTreeNode *At = Tree.getNode(&Test);
+         L->contains(At->getBlock()) && Before.insert(At->getBlock()).second;)
+      At = At->getIDom();
+  }
+  return Before;
+}
+
 namespace {
 
 /// Rewrites an approximation so that ptxas has no choice left.
@@ -200,7 +224,8 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
                                                const ptx::MachineCode &Plain) {
   std::vector<unsigned> Uncertain;
   ptx::Decoder Decode;
-  const Redundancy Redundant(*Flow.Nodes.front().I->getFunction(), Decode);
+  Function &F = *Flow.Nodes.front().I->getFunction();
+  const Redundancy Redundant(F, Decode);
 
   // Instructions that ask the same of one value share their machine code, and
   // so may those that ask it of equal values.
@@ -229,6 +254,19 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
                             return Flow.Nodes[Index].isPhi();
                           });
   const auto Copies = leastCopiesOf(Flow, Plain);
+  const auto Peeled = blocksBeforeTests(F);
+  const auto FoldedInSomeRounds = [&](const Node &N, unsigned Times) {
+    const BasicBlock *Block = N.I->getParent();
+    // Arithmetic on N that is never a constant stays in each copy of the block.
+    const auto ShowsNoOtherCopy = [&](Dataflow::Edge Use) {
+      const Instruction &User = *Flow.Nodes[Use.Node].I;
+      return Flow.Nodes[Use.Node].Op && !May[Use.Node] &&
+             User.getParent() == Block &&
+             Plain.lookup(ptx::siteOf(User)->Index).Arithmetic == Times;
+    };
+    return Times < Copies.lookup_or(Block, 1U) ||
+           (Peeled.contains(Block) && none_of(N.Users, ShowsNoOtherCopy));
+  };
   std::vector<std::function<void()>> Rewrites;
   for (const Node &N : Flow.Nodes) {
     const auto From = foldedOperand(Flow, N);
@@ -244,8 +282,7 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
         forbidTwin(*N.I, "approximation that ptxas may work out");
     } else if (Times) {
       Rewrites.emplace_back([&N] { Rewriter(N).hideOperand(); });
-      if (Folds && Of.LoopDepth >= N.LoopDepth &&
-          Times < Copies.lookup_or(N.I->getParent(), 1U))
+      if (Folds && Of.LoopDepth >= N.LoopDepth && FoldedInSomeRounds(N, Times))
         Uncertain.push_back(ptx::siteOf(*N.I)->Line);
     } else if (Rewriter::canReplace(N) && !Folds &&
                Flow.producerOfOperand(N, N.Op->Syntax.Operands.size() - 1) ==
