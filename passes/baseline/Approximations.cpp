@@ -129,9 +129,9 @@ leastCopiesOf(const Dataflow &Flow, const ptx::MachineCode &Plain) {
 /// The blocks that come before a test in the middle of their loop. ptxas moves
 /// the test to the end by writing them out ahead of the loop, for the first
 /// round. What it works out there may leave no instruction to count.
-static DenseSet<const BasicBlock *> blocksBeforeTests(Function &F) {
-  const DominatorTree Tree(F);
-  const LoopInfo Loops(Tree);
+static DenseSet<const BasicBlock *> blocksBeforeTests(Function &F, Session &S) {
+  const DominatorTree &Tree = S.get<DominatorTreeAnalysis>(F);
+  const LoopInfo &Loops = S.get<LoopAnalysis>(F);
   DenseSet<const BasicBlock *> Before;
   for (const BasicBlock &Test : F) {
     const Loop *L = Loops.getLoopFor(&Test);
@@ -220,11 +220,11 @@ private:
 } // namespace
 
 /// Gives the PTX lines whose results may differ from the plain build's.
-static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
-                                               const ptx::MachineCode &Plain) {
+static std::vector<unsigned> pinApproximations(Function &F, Session &S) {
+  const Dataflow &Flow = S.get<DataflowAnalysis>(F);
+  const ptx::MachineCode &Plain = S.plain().codeOf(F);
   std::vector<unsigned> Uncertain;
   ptx::Decoder Decode;
-  Function &F = *Flow.Nodes.front().I->getFunction();
   const Redundancy Redundant(F, Decode);
 
   // Instructions that ask the same of one value share their machine code, and
@@ -254,7 +254,7 @@ static std::vector<unsigned> pinApproximations(const Dataflow &Flow,
                             return Flow.Nodes[Index].isPhi();
                           });
   const auto Copies = leastCopiesOf(Flow, Plain);
-  const auto Peeled = blocksBeforeTests(F);
+  const auto Peeled = blocksBeforeTests(F, S);
   const auto FoldedInSomeRounds = [&](const Node &N, unsigned Times) {
     const BasicBlock *Block = N.I->getParent();
     // Arithmetic on N that is never a constant stays in each copy of the block.
@@ -307,8 +307,7 @@ Error pinApproximations(Module &M, Session &S) {
     if (!F.hasFnAttribute(note::Scheme) ||
         none_of(S.get<DataflowAnalysis>(F).Nodes, isFoldable))
       continue;
-    const auto Lines =
-        pinApproximations(S.get<DataflowAnalysis>(F), S.plain().codeOf(F));
+    const auto Lines = pinApproximations(F, S);
     S.changed(F);
     if (!Lines.empty())
       warn(F, Warning::Rounding,
