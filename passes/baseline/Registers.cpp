@@ -23,6 +23,10 @@ static unsigned warpsWith(unsigned Registers, const ptx::Gpu &Target) {
          alignTo(std::max(Registers, 1U), Target.RegisterStep);
 }
 
+unsigned residentWarps(unsigned Registers, const ptx::Gpu &Target) {
+  return std::min(warpsWith(Registers, Target), Target.WarpsPerScheduler);
+}
+
 /// The product of a header directive's numbers; 0 if it is absent.
 static unsigned valueOf(const ptx::Function &F, StringRef Directive) {
   const ptx::Tokens Words = F.directive(Directive);
@@ -50,8 +54,7 @@ unsigned registerLimit(const RegisterFacts &Facts, const ptx::Gpu &Target) {
   unsigned Limit = limitForWarps(
       std::min(PlainWarps, Target.WarpsPerBlock / Target.Schedulers), Target);
   if (Facts.KeepOccupancy) {
-    Limit =
-        limitForWarps(std::min(PlainWarps, Target.WarpsPerScheduler), Target);
+    Limit = limitForWarps(residentWarps(Facts.Plain, Target), Target);
   } else if (Facts.MostThreads) {
     // Launch bounds rule out large blocks, so twins need not spill.
     const unsigned Warps =

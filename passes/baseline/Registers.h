@@ -29,6 +29,9 @@ RegisterFacts withDirectives(const ptx::Function &Kernel, RegisterFacts Facts);
 
 unsigned registerLimit(const RegisterFacts &Facts, const ptx::Gpu &Target);
 
+/// How many warps of a kernel one scheduler can hold, by registers alone.
+unsigned residentWarps(unsigned Registers, const ptx::Gpu &Target);
+
 /// The lowest count above Registers at which one more would cost a warp.
 unsigned nextOccupancyStep(unsigned Registers, const ptx::Gpu &Target);
 
