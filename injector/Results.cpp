@@ -73,7 +73,7 @@ Expected<Campaign> loadFinishedCampaign(const std::string &Folder) {
   const uint64_t Wanted = Results.Part.shareOf(Results.Asked.Trials);
   if (!Wanted)
     return fail(trialsPath(Folder) + ": the campaign has no trials");
-  if (Results.Trials.size() < Wanted)
+  if (!Results.isFinished())
     return fail(trialsPath(Folder) + ": holds " + Twine(Results.Trials.size()) +
                 " of " + Twine(Wanted) +
                 " trials: the campaign is unfinished, or rows were removed; "

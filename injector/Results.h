@@ -77,6 +77,10 @@ struct Campaign {
   std::vector<Trial> Trials;
 
   Shares executions() const;
+  /// Whether every trial of its shard is there.
+  bool isFinished() const {
+    return Trials.size() >= Part.shareOf(Asked.Trials);
+  }
 };
 
 inline std::string descriptionPath(const std::string &Folder) {

@@ -19,7 +19,7 @@ struct BenchOptions {
   /// Variants' names.
   std::vector<std::string> Policies{"none",    "severe",  "sdc",     "full",
                                     "sdc@0.5", "sdc@0.7", "sdc@0.8", "twice"};
-  double Tolerance = 0.01;
+  double Tolerance = UsualTolerance;
   /// Faults for each build, and timed rounds; 0 leaves that part out.
   uint64_t Trials = 4000;
   unsigned Rounds = 5;

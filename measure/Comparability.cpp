@@ -4,6 +4,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
+#include <ranges>
 
 using namespace llvm;
 
@@ -53,6 +54,11 @@ std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
   return "";
 }
 
+bool haveSameArguments(const Campaign &Plain, const Campaign &Hardened) {
+  return std::ranges::equal(std::views::drop(Plain.Asked.Command, 1),
+                            std::views::drop(Hardened.Asked.Command, 1));
+}
+
 bool errorsCompare(const Campaign &Plain, const Campaign &Hardened) {
   // The last type repeats, so "f32" says what "f32,f32" says.
   const auto TypesOf = [](const Campaign &Results) {
@@ -75,7 +81,7 @@ std::string describeSample(const Campaign &Results) {
 std::vector<std::string> caveatsOf(const Campaign &Plain,
                                    const Campaign &Hardened) {
   std::vector<std::string> Caveats;
-  const Settings &A = Plain.Asked, &B = Hardened.Asked;
+  const Settings &A = Plain.Asked;
   if (!A.Kernels.empty())
     Caveats.push_back("`all` is only the kernels that match '" + A.Kernels +
                       "'");
@@ -84,7 +90,7 @@ std::vector<std::string> caveatsOf(const Campaign &Plain,
                       demangle(Kernel));
   if (const std::string Sample = describeSample(Plain); !Sample.empty())
     Caveats.push_back(Sample);
-  if (!equal(drop_begin(A.Command), drop_begin(B.Command)))
+  if (!haveSameArguments(Plain, Hardened))
     Caveats.emplace_back("the programs' arguments differ; coverage holds only "
                          "for the same input");
   if (!errorsCompare(Plain, Hardened))

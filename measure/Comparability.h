@@ -14,6 +14,9 @@ llvm::SetVector<llvm::StringRef> injectedKernels(const Campaign &Results);
 /// Empty if the two campaigns can be compared.
 std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened);
 
+/// Whether both gave their programs the same.
+bool haveSameArguments(const Campaign &Plain, const Campaign &Hardened);
+
 /// Whether both measured the errors of their SDCs in the same way.
 bool errorsCompare(const Campaign &Plain, const Campaign &Hardened);
 

@@ -1,5 +1,7 @@
 #include "measure/Coverage.h"
 
+#include "measure/Comparability.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -73,6 +75,24 @@ std::optional<double> detectionRate(const Tally &Hardened) {
   if (Detected + Missed == 0)
     return std::nullopt;
   return Detected / (Detected + Missed);
+}
+
+std::vector<CoverageRow> coverageByKernel(const Campaign &Plain,
+                                          const Campaign &Hardened,
+                                          double Tolerance) {
+  auto Kernels = injectedKernels(Plain).takeVector();
+  Kernels.emplace_back();
+  std::vector<CoverageRow> Rows;
+  for (const llvm::StringRef Kernel : Kernels) {
+    const Tally Before = Tally::of(Plain, Kernel),
+                After = Tally::of(Hardened, Kernel);
+    Rows.push_back({Kernel.str(), coverageOf(Before, After),
+                    errorsCompare(Plain, Hardened)
+                        ? coverageOf(Before, After, Tolerance)
+                        : std::nullopt,
+                    detectionRate(After)});
+  }
+  return Rows;
 }
 
 Json jsonOf(const std::optional<Coverage> &C) {

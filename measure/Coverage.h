@@ -37,6 +37,21 @@ std::optional<Coverage> coverageOf(const Tally &Plain, const Tally &Hardened,
 /// detected / (detected + SDC), which papers usually report.
 std::optional<double> detectionRate(const Tally &Hardened);
 
+struct CoverageRow {
+  /// Mangled; empty for all together.
+  std::string Kernel;
+  std::optional<Coverage> All, Severe;
+  std::optional<double> DetectionRate;
+};
+
+/// Above this relative error, an SDC is severe unless the user says otherwise.
+inline constexpr double UsualTolerance = 0.01;
+
+/// For each kernel that took faults, and last for all.
+std::vector<CoverageRow> coverageByKernel(const Campaign &Plain,
+                                          const Campaign &Hardened,
+                                          double Tolerance);
+
 inline std::optional<double> valueOf(const std::optional<Coverage> &C) {
   return C ? std::optional(C->Value) : std::nullopt;
 }

@@ -13,9 +13,7 @@ static std::string formatValue(const std::optional<Coverage> &C) {
 }
 
 static Markup intervalOf(const std::optional<Coverage> &C) {
-  return C ? tag("span", {{"class", "hint"}},
-                 percent(C->Low) + " to " + percent(C->High))
-           : Markup();
+  return C ? tag("span", {{"class", "hint"}}, interval(C)) : Markup();
 }
 
 static Markup tabulate(StringRef Heading, ArrayRef<Comparison> Comparisons) {

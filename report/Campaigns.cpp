@@ -91,13 +91,12 @@ static Markup describeWorstPlaces(ArrayRef<Trial> Trials) {
 static Markup describeGaps(const Campaign &Results) {
   Markup Notes;
   if (Results.Trials.size() < Results.Asked.Trials)
-    Notes += note(
-        "This folder holds " + whole(Results.Trials.size()) + " of " +
-        counted(Results.Asked.Trials, "trial") +
-        (Results.Part.Count == 1 ? ": the campaign is unfinished."
-         : Results.Trials.size() < Results.Part.shareOf(Results.Asked.Trials)
-             ? ": it is one shard, and unfinished."
-             : ": it is one shard."));
+    Notes +=
+        note("This folder holds " + whole(Results.Trials.size()) + " of " +
+             counted(Results.Asked.Trials, "trial") +
+             (Results.Part.Count == 1 ? ": the campaign is unfinished."
+              : !Results.isFinished() ? ": it is one shard, and unfinished."
+                                      : ": it is one shard."));
   if (const std::string Sample = describeSample(Results); !Sample.empty())
     Notes += note("Here " + Sample + ".");
   std::set<std::string> Declined;

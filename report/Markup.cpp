@@ -84,6 +84,10 @@ std::string percent(std::optional<double> Share) {
   return Share ? formatv("{0:P1}", *Share).str() : "–";
 }
 
+std::string interval(const std::optional<Coverage> &C) {
+  return C ? percent(C->Low) + " to " + percent(C->High) : "";
+}
+
 std::string times(std::optional<double> Ratio) {
   return Ratio ? formatv("{0:F2}×", *Ratio).str() : "–";
 }

@@ -3,6 +3,8 @@
 #ifndef SDCOPT_REPORT_MARKUP_H
 #define SDCOPT_REPORT_MARKUP_H
 
+#include "measure/Coverage.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -70,6 +72,7 @@ private:
 
 /// A figure that was not measured is a dash.
 std::string percent(std::optional<double> Share);
+std::string interval(const std::optional<Coverage> &C);
 std::string times(std::optional<double> Ratio);
 /// With commas between thousands.
 std::string whole(uint64_t Count);

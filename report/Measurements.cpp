@@ -67,8 +67,7 @@ Markup describeMeasurement(const MeasureInput &Input) {
     const std::optional<Coverage> &C = Run.Covered;
     Runs.add({tag("b", Run.Name), ratioOf(Run.Overhead),
               percentOf(Run.ProtectedLaunches, Run.Launches),
-              percent(Run.ProtectedShare), percent(valueOf(C)),
-              C ? percent(C->Low) + " to " + percent(C->High) : ""});
+              percent(Run.ProtectedShare), percent(valueOf(C)), interval(C)});
     Points.Builds.push_back(
         {.Name = Run.Name, .Overhead = Run.Overhead, .All = C});
   }

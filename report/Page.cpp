@@ -42,6 +42,7 @@ std::string formatPage(const Inputs &From, const PageOptions &Options) {
       Each(From.Measures, describeMeasurement));
   Add("benchmarks", "Coverage against overhead",
       Each(From.Benches, describeBench));
+  Add("coverage", "Measured coverage", describeCoverages(From.Campaigns));
   Add("campaigns", "Fault injection", Each(From.Campaigns, describeCampaign));
   Add("builds", "What is protected",
       Each(From.Builds, [&](const BuildInput &Build) {

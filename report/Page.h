@@ -25,6 +25,8 @@ Markup describeLaunches(const std::map<std::string, LoggedKernel> &Launched);
 Markup describeMeasurement(const MeasureInput &Input);
 Markup describeBench(const BenchInput &Bench);
 Markup describeCampaign(const CampaignInput &Input);
+/// Of each campaign that detected faults, against the one that fits it best.
+Markup describeCoverages(llvm::ArrayRef<CampaignInput> Campaigns);
 Markup describeBuild(const BuildInput &Build, const PageOptions &Options);
 
 } // namespace sdc::report

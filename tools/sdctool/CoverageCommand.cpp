@@ -12,21 +12,10 @@ namespace {
 
 struct CoverageOptions {
   std::string Plain, Hardened;
-  double Tolerance = 0.01;
+  double Tolerance = UsualTolerance;
 };
 
 } // namespace
-
-static void printCoverage(const Tally &Plain, const Tally &Hardened,
-                          std::optional<double> Tolerance, StringRef Name) {
-  const auto All = coverageOf(Plain, Hardened),
-             Severe = Tolerance ? coverageOf(Plain, Hardened, Tolerance)
-                                : std::nullopt;
-  outs() << formatv("{0,8} {1,14} {2,7} {3,9}  {4}\n",
-                    formatShare(valueOf(All)), formatInterval(All),
-                    formatShare(valueOf(Severe)),
-                    formatShare(detectionRate(Hardened)), Name);
-}
 
 static Error compareCampaigns(const CoverageOptions &Options) {
   SDC_TRY(Plain, loadFinishedCampaign(Options.Plain));
@@ -36,14 +25,14 @@ static Error compareCampaigns(const CoverageOptions &Options) {
                 Options.Hardened + ": " + Why);
   for (const std::string &Caveat : caveatsOf(Plain, Hardened))
     printWarning(Caveat);
-  std::optional<double> Tolerance;
-  if (errorsCompare(Plain, Hardened))
-    Tolerance = Options.Tolerance;
   outs() << "coverage   95% interval  severe detection  kernel\n";
-  for (const StringRef Kernel : injectedKernels(Plain))
-    printCoverage(Tally::of(Plain, Kernel), Tally::of(Hardened, Kernel),
-                  Tolerance, demangle(Kernel));
-  printCoverage(Tally::of(Plain), Tally::of(Hardened), Tolerance, "all");
+  for (const CoverageRow &Row :
+       coverageByKernel(Plain, Hardened, Options.Tolerance))
+    outs() << formatv("{0,8} {1,14} {2,7} {3,9}  {4}\n",
+                      formatShare(valueOf(Row.All)), formatInterval(Row.All),
+                      formatShare(valueOf(Row.Severe)),
+                      formatShare(Row.DetectionRate),
+                      Row.Kernel.empty() ? "all" : demangle(Row.Kernel));
   return Error::success();
 }
 
