@@ -86,7 +86,10 @@ public:
   explicit BackEnd(bool Coalesces) : Coalesces(Coalesces) {}
 
   void add(Pass *Next) override {
-    if (!Coalesces && Next->getPassID() == &RegisterCoalescerID) {
+    // Liveness is as slow as the coalescer where many edges meet, and the
+    // passes that remain do without it.
+    if (!Coalesces && is_contained({&LiveVariablesID, &RegisterCoalescerID},
+                                   Next->getPassID())) {
       delete Next;
       return;
     }
