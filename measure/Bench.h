@@ -5,6 +5,7 @@
 #include "injector/Gpu.h"
 #include "measure/Coverage.h"
 #include "measure/Variant.h"
+#include "passes/interface/Options.h"
 #include "passes/interface/Report.h"
 
 #include <functional>

@@ -4,7 +4,6 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
-#include <ranges>
 
 using namespace llvm;
 
@@ -16,6 +15,12 @@ SetVector<StringRef> injectedKernels(const Campaign &Results) {
     if (Launch.Declined.empty())
       Names.insert(Launch.Kernel);
   return Names;
+}
+
+bool detectedFaults(const Campaign &Results) {
+  return any_of(Results.Trials, [](const Trial &Row) {
+    return Row.Result == Outcome::Detected;
+  });
 }
 
 static std::map<StringRef, unsigned> declinedLaunches(const Campaign &Results) {
@@ -48,15 +53,14 @@ std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
   for (const StringRef Kernel : InPlain)
     if (Before[Kernel] != After[Kernel])
       return "different launches of " + demangle(Kernel) + " took faults";
-  if (any_of(Plain.Trials,
-             [](const Trial &Row) { return Row.Result == Outcome::Detected; }))
+  if (detectedFaults(Plain))
     return "the first detected faults, so it is not of nvcc's build";
   return "";
 }
 
 bool haveSameArguments(const Campaign &Plain, const Campaign &Hardened) {
-  return std::ranges::equal(std::views::drop(Plain.Asked.Command, 1),
-                            std::views::drop(Hardened.Asked.Command, 1));
+  return equal(drop_begin(Plain.Asked.Command),
+               drop_begin(Hardened.Asked.Command));
 }
 
 bool errorsCompare(const Campaign &Plain, const Campaign &Hardened) {

@@ -11,10 +11,13 @@ namespace sdc {
 /// Those of which some launch took faults, by their mangled names.
 llvm::SetVector<llvm::StringRef> injectedKernels(const Campaign &Results);
 
+/// If so, the campaign is not of nvcc's build.
+bool detectedFaults(const Campaign &Results);
+
 /// Empty if the two campaigns can be compared.
 std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened);
 
-/// Whether both gave their programs the same.
+/// Whether both ran their programs with the same arguments.
 bool haveSameArguments(const Campaign &Plain, const Campaign &Hardened);
 
 /// Whether both measured the errors of their SDCs in the same way.

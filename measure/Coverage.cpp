@@ -82,15 +82,15 @@ std::vector<CoverageRow> coverageByKernel(const Campaign &Plain,
                                           double Tolerance) {
   auto Kernels = injectedKernels(Plain).takeVector();
   Kernels.emplace_back();
+  const bool HasSevere = errorsCompare(Plain, Hardened);
   std::vector<CoverageRow> Rows;
   for (const llvm::StringRef Kernel : Kernels) {
     const Tally Before = Tally::of(Plain, Kernel),
                 After = Tally::of(Hardened, Kernel);
-    Rows.push_back({Kernel.str(), coverageOf(Before, After),
-                    errorsCompare(Plain, Hardened)
-                        ? coverageOf(Before, After, Tolerance)
-                        : std::nullopt,
-                    detectionRate(After)});
+    Rows.push_back(
+        {Kernel.str(), coverageOf(Before, After),
+         HasSevere ? coverageOf(Before, After, Tolerance) : std::nullopt,
+         detectionRate(After)});
   }
   return Rows;
 }

@@ -44,9 +44,6 @@ struct CoverageRow {
   std::optional<double> DetectionRate;
 };
 
-/// Above this relative error, an SDC is severe unless the user says otherwise.
-inline constexpr double UsualTolerance = 0.01;
-
 /// For each kernel that took faults, and last for all.
 std::vector<CoverageRow> coverageByKernel(const Campaign &Plain,
                                           const Campaign &Hardened,

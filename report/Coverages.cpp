@@ -1,5 +1,6 @@
 // The share of SDCs that hardening removed, from pairs of campaigns.
 #include "measure/Comparability.h"
+#include "passes/interface/Options.h"
 #include "report/Page.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -8,12 +9,6 @@
 using namespace llvm;
 
 namespace sdc::report {
-
-static bool detects(const CampaignInput &Input) {
-  return any_of(Input.Results.Trials, [](const Trial &Row) {
-    return Row.Result == Outcome::Detected;
-  });
-}
 
 /// Empty if the two give a coverage.
 static std::string obstacleOf(const CampaignInput &Plain,
@@ -49,12 +44,13 @@ static Markup tabulateCoverage(const Campaign &Plain,
 }
 
 Markup describeCoverages(ArrayRef<CampaignInput> Campaigns) {
-  const auto Plain = to_vector(
-      make_pointer_range(make_filter_range(Campaigns, std::not_fn(detects))));
+  SmallVector<const CampaignInput *> Plain, Detecting;
+  for (const CampaignInput &Input : Campaigns)
+    (detectedFaults(Input.Results) ? Detecting : Plain).push_back(&Input);
   Markup Text;
   if (Plain.empty())
     return Text;
-  for (const CampaignInput &Hardened : make_filter_range(Campaigns, detects)) {
+  for (const CampaignInput &Hardened : make_pointee_range(Detecting)) {
     const auto Fit = [&](const CampaignInput *Other) {
       const Campaign &Results = Other->Results;
       return std::tuple(obstacleOf(*Other, Hardened).empty(),

@@ -69,8 +69,7 @@ unsigned registerLimit(const RegisterFacts &Facts, const ptx::Gpu &Target) {
 }
 
 unsigned nextOccupancyStep(unsigned Registers, const ptx::Gpu &Target) {
-  return limitForWarps(std::clamp(warpsWith(Registers + 1, Target), 1U,
-                                  Target.WarpsPerScheduler),
+  return limitForWarps(std::max(residentWarps(Registers + 1, Target), 1U),
                        Target);
 }
 

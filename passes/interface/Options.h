@@ -25,9 +25,12 @@ inline bool usesModel(Policy P) {
   return P == Policy::Sdc || P == Policy::Severe;
 }
 
+/// Above this relative error, an SDC is severe unless the user says otherwise.
+inline constexpr double UsualTolerance = 0.01;
+
 struct HardenOptions {
   Policy Protect = Policy::Sdc;
-  double Tolerance = 0.01;
+  double Tolerance = UsualTolerance;
   /// The predicted coverage to reach, in place of the policy's own.
   std::optional<double> Coverage;
   /// The predicted time ratio to stay within, in place of a coverage.

@@ -1,5 +1,6 @@
 #include "measure/Comparability.h"
 #include "measure/Coverage.h"
+#include "passes/interface/Options.h"
 #include "tools/sdctool/Commands.h"
 
 #include "llvm/Demangle/Demangle.h"
