@@ -8,8 +8,8 @@ sdc_library(sdc_results
   USES sdc_support LLVMDemangle)
 
 sdc_library(sdc_injector
-  SOURCES Campaign.cpp Gpu.cpp Launcher.cpp Profiling.cpp Ranks.cpp WholeProgram.cpp
-          ptx/Declarations.cpp ptx/FaultPass.cpp ptx/Modules.cpp ptx/ProfilePass.cpp
+  SOURCES Campaign.cpp DefectRuns.cpp DefectText.cpp Gpu.cpp Launcher.cpp Profiling.cpp Ranks.cpp
+          WholeProgram.cpp ptx/Declarations.cpp ptx/FaultPass.cpp ptx/Modules.cpp ptx/ProfilePass.cpp
           ptx/Snippets.cpp
   USES sdc_results sdc_passes ${CMAKE_DL_LIBS})
 target_include_directories(sdc_injector SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -21,6 +21,8 @@ struct CampaignPlan {
   std::string Folder;
   /// At the PTX level, also count each instruction and sample its values.
   bool IsProfile = false;
+  /// Gets the runtime's log of each run with a defect, unless it is empty.
+  std::string LogPath;
   /// For the program, on top of ours.
   std::map<std::string, std::string> Environment;
   /// Campaigns that run side by side share one count, and stop together.

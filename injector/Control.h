@@ -2,6 +2,8 @@
 #ifndef SDCOPT_INJECTOR_CONTROL_H
 #define SDCOPT_INJECTOR_CONTROL_H
 
+#include "runtime/Mailbox.h"
+
 #include <cstddef>
 #include <cstdint>
 
@@ -36,6 +38,12 @@ struct Control {
   uint64_t Workspace;
   /// If not 0, each thread leaves a ThreadCounts there as it exits.
   uint64_t Counts;
+};
+
+/// Stands in for all that the judge of a replayed rehearsal reports to.
+struct RehearsalBox {
+  sdcopt_runtime_v1::Mailbox Box;
+  uint32_t Name[4], Doubt;
 };
 
 /// Where in Control an event is recorded.
@@ -101,13 +109,14 @@ struct Judgement {
   Events Seen;
   /// The largest relative error among typed elements.
   double Error;
-  uint32_t Differs, DiffersUntyped;
+  uint32_t Differs, DiffersUntyped, WasRepaired;
 };
 
 struct JudgeArguments {
   const Chunk *Chunks;
   const Scale *Scales;
   Control *State;
+  sdcopt_runtime_v1::Mailbox *Box;
   /// Faults[Trial + 1] is armed for the next launch.
   const Fault *Faults;
   Judgement *Judgements;

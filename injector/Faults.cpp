@@ -51,6 +51,7 @@ Draw drawFault(uint64_t Seed, uint64_t Trial, FaultModel Model,
     F.Keep = 0;
     [[fallthrough]];
   case FaultModel::None:
+  case FaultModel::Defect:
     F.PredicateFlip = 0;
     break;
   }

@@ -12,11 +12,12 @@
 
 namespace sdc {
 
-enum class FaultModel { OneBit, TwoBits, Random, Zero, Warp, None };
+enum class FaultModel { OneBit, TwoBits, Random, Zero, Warp, None, Defect };
 
 /// In FaultModel's order. `none` fires and changes nothing, to test the replay.
+/// A defect is not drawn here: see DefectRuns.h.
 inline constexpr llvm::StringRef FaultModelNames[] = {
-    "bit", "two-bits", "random", "zero", "warp", "none"};
+    "bit", "two-bits", "random", "zero", "warp", "none", "defect"};
 
 /// Counts of consecutive items, from which one item's share can be found.
 class Shares {

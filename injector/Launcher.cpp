@@ -105,7 +105,8 @@ Expected<std::optional<int>> Launcher::run(Receiver Receive,
   What.Environment[JobVariable] = JobPath;
   What.Environment["CUDA_INJECTION64_PATH"] = Agent;
   // Every run must take the same versions, whatever the budget and the clock.
-  What.Environment["SDC_VERSION"] = nameOf(Plan.Asked.Kind);
+  if (Plan.Asked.Model != FaultModel::Defect)
+    What.Environment["SDC_VERSION"] = nameOf(Plan.Asked.Kind);
   // Only then is CUPTI handed each module's machine code.
   What.Environment["CUDA_MODULE_LOADING"] = "EAGER";
   // Every run must see the same input.

@@ -2,8 +2,9 @@
 #ifndef SDCOPT_INJECTOR_PATCHREQUEST_H
 #define SDCOPT_INJECTOR_PATCHREQUEST_H
 
-#include <compare>
-#include <cstdint>
+#include "injector/Defect.h"
+
+#include <optional>
 #include <vector>
 
 namespace sdc {
@@ -31,6 +32,8 @@ struct PatchRequest {
   unsigned ReservedShared = 1024;
   /// The offsets, in order, of instructions that are to take no faults.
   std::vector<uint32_t> Spared;
+  /// It takes this in every launch, in place of the Control block's fault.
+  std::optional<Defect> Defective;
   auto operator<=>(const PatchRequest &) const = default;
 };
 

@@ -57,6 +57,10 @@ template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
   Visit("trial", W.Guarded.Trial);
   Visit("thread", W.Guarded.Thread);
   Visit("execution", W.Guarded.Execution);
+  Visit("sm", W.Defective.Multiprocessor);
+  Visit("lanes", W.Defective.Lanes);
+  Visit("period", W.Defective.Period);
+  Visit("flip", W.Defective.Flip);
 }
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -123,9 +127,15 @@ template <PtxRecord Record> void from_json(const Json &J, Record &R) {
              fieldsOf(R));
 }
 
-void to_json(Json &J, const Job &Work) { fieldsOfJob(Work, writeTo(J)); }
+void to_json(Json &J, const Job &Work) {
+  fieldsOfJob(Work, writeTo(J));
+  J["unit"] = Work.Defective.In;
+}
 
-void from_json(const Json &J, Job &Work) { fieldsOfJob(Work, readFrom(J)); }
+void from_json(const Json &J, Job &Work) {
+  fieldsOfJob(Work, readFrom(J));
+  Work.Defective.In = J.at("unit");
+}
 // NOLINTEND(readability-identifier-naming)
 
 } // namespace sdc

@@ -3,6 +3,7 @@
 #ifndef SDCOPT_INJECTOR_RECORDS_H
 #define SDCOPT_INJECTOR_RECORDS_H
 
+#include "injector/Defect.h"
 #include "injector/Results.h"
 #include "support/Json.h"
 
@@ -49,9 +50,13 @@ struct Job {
 
   std::vector<PtxModule> PtxModules;
   GuardedRun Guarded;
+  /// Only under FaultModel::Defect.
+  Defect Defective;
 
   /// The agent appends one JSON object to it for each thing that it reports.
   std::string messagesPath() const { return Scratch + "/messages"; }
+  /// With a defect, it keeps DefectTrial::Launches there, in 8 bytes.
+  std::string progressPath() const { return Scratch + "/progress"; }
 };
 
 // The JSON library looks for these names.

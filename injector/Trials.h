@@ -18,11 +18,15 @@ enum class Outcome : uint8_t {
   Crash,
   Hang,
   /// The thread ended before the chosen execution, as one that spins may.
-  Unreached
+  Unreached,
+  /// Detected, and memory is right again.
+  Repaired
 };
 
-inline constexpr std::array<llvm::StringRef, 6> OutcomeNames{
-    "masked", "sdc", "detected", "crash", "hang", "unreached"};
+inline constexpr std::array<llvm::StringRef, 7> OutcomeNames{
+    "masked", "sdc", "detected", "crash", "hang", "unreached", "repaired"};
+/// Those that every table shows.
+inline constexpr size_t UsualOutcomes = 5;
 
 struct Trial {
   uint64_t Number = 0;

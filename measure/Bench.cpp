@@ -23,17 +23,20 @@ namespace sdc {
 /// Starting a program takes longer than its trials, so some overlap.
 static constexpr unsigned CampaignsAtOnce = 6;
 
+/// The family that is built only by name: twins are not what protects it.
+static constexpr StringLiteral Tuned = "tuned";
+
 static Expected<std::vector<ProgramResult>>
 findPrograms(const BenchOptions &Options) {
   std::vector<ProgramResult> Found;
-  for (const char *Family : {"basics", "applications"}) {
+  for (const StringRef Family : {"basics", "applications", Tuned.data()}) {
     std::error_code Code;
     for (const auto &Entry :
-         fs::directory_iterator(fs::path(Options.Sources) / Family, Code))
+         fs::directory_iterator(fs::path(Options.Sources) / Family.str(), Code))
       if (Entry.path().extension() == ".cu" &&
-          (Options.Programs.empty() ||
+          ((Options.Programs.empty() && Family != Tuned) ||
            is_contained(Options.Programs, Entry.path().stem())))
-        Found.push_back({Entry.path().stem(), Family, Entry.path()});
+        Found.push_back({Entry.path().stem(), Family.str(), Entry.path()});
   }
   for (const std::string &Name : Options.Programs)
     if (none_of(Found, [&](const ProgramResult &P) { return P.Name == Name; }))
@@ -80,7 +83,7 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
   if (Build.Hardening)
     What.Arguments = {sys::path::parent_path(executablePath()).str() +
                           "/sdcopt",
-                      "--sdc-report=" + ReportPath};
+                      "--sdc-report=" + ReportPath, "--sdc-versions=twins"};
   if (needsModel(Build))
     What.Arguments.push_back("--sdc-model=" + modelPath(Options, Program));
   if (Build.IsProfiled)
@@ -88,8 +91,11 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
                              Program.Name + ".json");
   append_range(What.Arguments, Build.Flags);
   // Line information leaves the machine code as it is.
-  append_values(What.Arguments, "-arch=" + Architecture.str(), "-O2",
-                "-Xptxas=-v,-lineinfo", Program.Source, "-o", Build.Executable);
+  append_values(
+      What.Arguments,
+      "-arch=" + Architecture.str() +
+          (Program.Family == Tuned && Architecture == "sm_90" ? "a" : ""),
+      "-O2", "-Xptxas=-v,-lineinfo", Program.Source, "-o", Build.Executable);
   SDC_TRY(Ran, capture(What));
   if (Ran.Status != 0)
     return fail("cannot build " + Program.Source + ":\n" + Ran.Errors);

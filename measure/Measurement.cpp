@@ -78,18 +78,22 @@ std::string formatMeasurementJson(const Measurement &Result) {
                     {"launches", Run.Launches},
                     {"protected_launches", Run.ProtectedLaunches},
                     {"protected_share", Run.ProtectedShare},
+                    {"rehearsed_share", Run.RehearsedShare},
                     {"coverage", jsonOf(Run.Covered)}});
   for (const MeasuredKernel &Kernel : Result.Kernels) {
     Json Overheads;
     for (const auto [Run, Ratio] : zip(Result.Runs, Kernel.Overheads))
       Overheads[Run.Name] = orNull(Ratio);
-    Kernels.push_back({{"name", Kernel.Name},
-                       {"demangled", demangle(Kernel.Name)},
-                       {"status", Kernel.Status},
-                       {"launches", Kernel.Launches},
-                       {"seconds", Kernel.Seconds},
-                       {"overheads", Overheads},
-                       {"coverage", jsonOf(Kernel.Covered)}});
+    Kernels.push_back(
+        {{"name", Kernel.Name},
+         {"demangled", demangle(Kernel.Name)},
+         {"status", Kernel.Status},
+         {"launches", Kernel.Launches},
+         {"seconds", Kernel.Seconds},
+         {"overheads", Overheads},
+         {"rehearsable", orNull(Kernel.Rehearsable)},
+         {"coverage", jsonOf(Kernel.Covered)},
+         {"rehearsal_coverage", jsonOf(Kernel.CoveredByRehearsal)}});
   }
   return formatJson({{"version", MeasurementVersion},
                      {"command", Result.Command},
@@ -99,6 +103,8 @@ std::string formatMeasurementJson(const Measurement &Result) {
                      {"trials", Result.Trials},
                      {"noise", orNull(Result.Noise)},
                      {"foreign_share", Result.foreignShare()},
+                     {"twin_coverage", jsonOf(Result.Covered)},
+                     {"rehearsal_coverage", jsonOf(Result.CoveredByRehearsal)},
                      {"runs", Runs},
                      {"kernels", Kernels},
                      {"notes", Result.Notes}});

@@ -16,8 +16,8 @@ struct MeasuredRun {
   /// Against the plain run.
   double Overhead = 1;
   uint64_t Launches = 0, ProtectedLaunches = 0;
-  /// Of the plain run's kernel time.
-  double ProtectedShare = 0;
+  /// Of the plain run's kernel time. The second is part of the first.
+  double ProtectedShare = 0, RehearsedShare = 0;
   std::optional<Coverage> Covered;
 };
 
@@ -33,8 +33,10 @@ struct MeasuredKernel {
   double Seconds = 0;
   /// For each run; nothing if it did not run there.
   std::vector<std::optional<double>> Overheads;
-  /// When every launch is protected.
-  std::optional<Coverage> Covered;
+  /// The share of its launches that can be rehearsed, if that was tried.
+  std::optional<double> Rehearsable;
+  /// When every launch has twins; and when all that can be are rehearsed.
+  std::optional<Coverage> Covered, CoveredByRehearsal;
 };
 
 struct Measurement {
@@ -48,6 +50,8 @@ struct Measurement {
   std::vector<MeasuredRun> Runs;
   /// The longest first.
   std::vector<MeasuredKernel> Kernels;
+  /// By twins, of all kernels; and by rehearsal, of those that allow it.
+  std::optional<Coverage> Covered, CoveredByRehearsal;
   /// What the figures leave out.
   std::vector<std::string> Notes;
 

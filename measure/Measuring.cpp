@@ -48,10 +48,12 @@ static MeasuredRun compare(const Series &Runs, const TimedRun &Plain) {
     const uint64_t All = Versions.total().Launches,
                    Protected = All - Versions.of(Version::Plain).Launches;
     Result.ProtectedLaunches += Protected;
-    if (const auto Before = Plain.Kernels.find(Name);
-        Before != Plain.Kernels.end())
-      Result.ProtectedShare +=
-          Before->second.total().Seconds / Base * Protected / All;
+    const auto Before = Plain.Kernels.find(Name);
+    if (Before == Plain.Kernels.end() || !All)
+      continue;
+    const double Each = Before->second.total().Seconds / Base / All;
+    Result.ProtectedShare += Each * Protected;
+    Result.RehearsedShare += Each * Versions.of(Version::Rehearsed).Launches;
   }
   return Result;
 }
@@ -103,9 +105,14 @@ Measurement compareSeries(ArrayRef<Series> All) {
     for (const auto &Times = medianOf(Runs).Kernels;
          MeasuredKernel &Kernel : Result.Kernels) {
       std::optional<double> &Ratio = Kernel.Overheads.emplace_back();
-      if (const auto Found = Times.find(Kernel.Name);
-          Found != Times.end() && Kernel.Seconds > 0)
-        Ratio = Found->second.total().Seconds / Kernel.Seconds;
+      const auto Found = Times.find(Kernel.Name);
+      if (Found == Times.end() || Kernel.Seconds <= 0)
+        continue;
+      const KernelTime Sum = Found->second.total();
+      Ratio = Sum.Seconds / Kernel.Seconds;
+      if (Runs.Name == nameOf(Version::Rehearsed))
+        Kernel.Rehearsable = Found->second.of(Version::Rehearsed).Launches /
+                             std::max<double>(Sum.Launches, 1);
     }
   stable_sort(Result.Kernels, [](const auto &A, const auto &B) {
     return A.Seconds > B.Seconds;
@@ -129,8 +136,38 @@ static void dropDeclined(Campaign &A, Campaign &B, Measurement &Result) {
     erase_if(Results->Trials, IsDeclined);
   }
   for (const auto &[Kernel, Cause] : Declined)
-    Result.Notes.push_back("The injector declined " + shortName(Kernel) + ": " +
-                           Cause + ".");
+    if (const std::string Note =
+            "The injector declined " + shortName(Kernel) + ": " + Cause + ".";
+        !is_contained(Result.Notes, Note))
+      Result.Notes.push_back(Note);
+}
+
+void addRehearsalCoverage(Measurement &Result, Campaign Plain,
+                          Campaign Rehearsed) {
+  dropDeclined(Plain, Rehearsed, Result);
+  for (const MeasuredKernel &Kernel : Result.Kernels)
+    if (Kernel.Rehearsable != 1)
+      for (Campaign *Results : {&Plain, &Rehearsed}) {
+        const auto IsIts = [&](const auto &Row) {
+          return Row.Kernel == Kernel.Name;
+        };
+        erase_if(Results->Launches, IsIts);
+        erase_if(Results->Trials, IsIts);
+      }
+  if (Plain.Launches.empty() || !mismatchOf(Plain, Rehearsed).empty())
+    return;
+  const auto Injected = injectedKernels(Plain);
+  for (MeasuredKernel &Kernel : Result.Kernels)
+    if (Injected.contains(Kernel.Name))
+      Kernel.CoveredByRehearsal = coverageOf(Tally::of(Plain, Kernel.Name),
+                                             Tally::of(Rehearsed, Kernel.Name));
+  Result.CoveredByRehearsal =
+      coverageOf(Tally::of(Plain), Tally::of(Rehearsed));
+  if (Result.CoveredByRehearsal)
+    Result.Notes.push_back(formatv(
+        "Rehearsal covers {0} of one-off faults in {1} launches "
+        "whose kernels always allow it.",
+        formatShare(Result.CoveredByRehearsal->Value), Plain.Launches.size()));
 }
 
 void addCoverage(Measurement &Result, Campaign Plain, Campaign Protected) {
@@ -149,7 +186,8 @@ void addCoverage(Measurement &Result, Campaign Plain, Campaign Protected) {
                                   Tally::of(Protected, Kernel.Name));
     else
       Missed += Kernel.Seconds / Result.Runs.front().Seconds;
-  const auto Whole = coverageOf(Tally::of(Plain), Tally::of(Protected));
+  const auto Whole = Result.Covered =
+      coverageOf(Tally::of(Plain), Tally::of(Protected));
   if (!Whole) {
     Result.Notes.push_back(formatv("There is no coverage, since fewer than {0} "
                                    "faults in the plain versions were SDCs.",
@@ -157,15 +195,24 @@ void addCoverage(Measurement &Result, Campaign Plain, Campaign Protected) {
     return;
   }
   const double Full = Result.Runs[1].ProtectedShare;
+  const Coverage Other = Result.CoveredByRehearsal.value_or(*Whole);
   for (MeasuredRun &Run : drop_begin(Result.Runs)) {
-    const double Part = Full > 0 ? Run.ProtectedShare / Full : 0;
-    Run.Covered = {Part * Whole->Value, Part * Whole->Low, Part * Whole->High};
+    const auto Mix = [&](double Coverage::*Figure) {
+      return Full > 0 ? ((Run.ProtectedShare - Run.RehearsedShare) *
+                             (*Whole).*Figure +
+                         Run.RehearsedShare * Other.*Figure) /
+                            Full
+                      : 0;
+    };
+    Run.Covered = {Mix(&Coverage::Value), Mix(&Coverage::Low),
+                   Mix(&Coverage::High)};
   }
   Result.Notes.push_back(formatv(
-      "Coverage is of one-off faults in {0} launches, with the version 'twin'. "
-      "It leaves out kernels with {1:P1} of the time. A budget's is scaled by "
-      "the time that it protected.",
-      Plain.Launches.size(), Missed));
+      "Coverage is of one-off faults in {0} launches, with the version "
+      "'twin'. It leaves out kernels with {1:P1} of the time. A run's "
+      "is scaled by the time that it protected with each scheme{2}.",
+      Plain.Launches.size(), Missed,
+      Result.CoveredByRehearsal ? "" : ", taking both to cover as twins do"));
 }
 
 /// Whether a kernel that ran has that version.
@@ -181,11 +228,8 @@ static Series forcing(Version Kind) {
           {{"SDC_VERSION", nameOf(Kind).str()}, {"SDC_BUDGET", "none"}}};
 }
 
-static Series spending(const std::string &Name, const std::string &Budget,
-                       const char *Scheme = "") {
-  return {
-      Name,
-      {{"SDC_VERSION", ""}, {"SDC_BUDGET", Budget}, {"SDC_SCHEME", Scheme}}};
+static Series spending(const std::string &Name, const std::string &Budget) {
+  return {Name, {{"SDC_VERSION", ""}, {"SDC_BUDGET", Budget}}};
 }
 
 static Expected<std::vector<Series>> timeSeries(const MeasureOptions &Options,
@@ -206,13 +250,14 @@ static Expected<std::vector<Series>> timeSeries(const MeasureOptions &Options,
                             All[At].Name, Done.Status, Usual));
       if (All.size() > 1)
         continue;
-      const bool Several =
-          Options.EachVersion && offers(Done, Version::Uncapped);
       All.push_back(spending("protected", "none"));
-      if (Several)
-        append_values(All, forcing(Version::Twins), forcing(Version::Uncapped));
-      if (offers(Done, Version::Rehearsed))
-        All.push_back(spending("rehearsed", "none", "rehearsal"));
+      for (const Version Kind : {Version::Uncapped, Version::Rehearsed}) {
+        if (!Options.EachVersion || !offers(Done, Kind))
+          continue;
+        if (All.size() == 2)
+          All.push_back(forcing(Version::Twins));
+        All.push_back(forcing(Kind));
+      }
       for (const std::string &Budget : Options.Budgets)
         All.push_back(spending(Budget, Budget));
     }
@@ -227,14 +272,24 @@ static Error injectFaults(const MeasureOptions &Options,
                      .LaunchShare = std::min(
                          1.0, SampledLaunches / Result.Runs.front().Launches),
                      .LaunchLimit = Options.LaunchLimit}};
-  std::vector<Campaign> Both;
-  for (const Version Kind : {Version::Plain, Version::Twins}) {
+  const auto Inject = [&](Version Kind) {
     Options.OnProgress(("injecting faults into '" + nameOf(Kind) + "'").str());
     Plan.Asked.Kind = Kind;
     Plan.Folder = Scratch.file(nameOf(Kind));
-    SDC_CHECK(runCampaign(Plan).moveInto(Both.emplace_back()));
+    return runCampaign(Plan);
+  };
+  SDC_TRY(Plain, Inject(Version::Plain));
+  SDC_TRY(Twins, Inject(Version::Twins));
+  if (any_of(Result.Kernels, [](const MeasuredKernel &Kernel) {
+        return Kernel.Rehearsable == 1;
+      })) {
+    if (Expected<Campaign> Rehearsed = Inject(Version::Rehearsed))
+      addRehearsalCoverage(Result, Plain, std::move(*Rehearsed));
+    else
+      Result.Notes.push_back("There is no coverage for rehearsal: " +
+                             toString(Rehearsed.takeError()) + ".");
   }
-  addCoverage(Result, std::move(Both[0]), std::move(Both[1]));
+  addCoverage(Result, std::move(Plain), std::move(Twins));
   return Error::success();
 }
 

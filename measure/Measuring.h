@@ -30,6 +30,9 @@ struct Series {
 /// Takes each series' median round. The first series is the plain one.
 Measurement compareSeries(llvm::ArrayRef<Series> All);
 
+/// For the kernels whose launches were all rehearsed. It comes before the next.
+void addRehearsalCoverage(Measurement &Result, Campaign Plain,
+                          Campaign Rehearsed);
 /// Adds what two campaigns say, on the plain versions and on the twins.
 void addCoverage(Measurement &Result, Campaign Plain, Campaign Protected);
 

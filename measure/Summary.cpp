@@ -224,7 +224,7 @@ static Json toJson(const ProgramResult &Program, size_t Index,
   J["severe_sdcs"] = Build.Faults->severe(
       Build.Hardening ? Build.Hardening->Tolerance : Tolerance);
   for (const auto [Name, Count] :
-       zip(OutcomeNames, Build.Faults->Outcomes.Counts))
+       zip(ArrayRef(OutcomeNames).drop_back(), Build.Faults->Outcomes.Counts))
     J["outcomes"][Name.str()] = Count;
   return J;
 }

@@ -27,7 +27,8 @@ namespace sdc::ptx {
   Row(S16, ".s16") Row(S32, ".s32") Row(S64, ".s64") \
   Row(Sat, ".sat") Row(SharedCluster, ".shared::cluster") Row(Sync, ".sync") \
   Row(Volatile, ".volatile") Row(Warp, ".warp") Row(Weak, ".weak") \
-  Row(Wide, ".wide")
+  Row(Wide, ".wide") Row(Global, ".global") Row(Prefetch, ".prefetch") \
+  Row(Reduce, ".reduce") Row(Tensor, ".tensor")
 // clang-format on
 
 enum class Modifier : uint8_t {

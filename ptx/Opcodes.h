@@ -94,7 +94,9 @@ enum class Special : uint8_t {
   Lane,
   BlockIndex,
   BlockCount,
-  /// It tells one launch from another, or is about clusters.
+  ClusterIndex,
+  ClusterCount,
+  /// It tells one launch from another.
   OfLaunch,
   /// Where `grid.sync` counts.
   GridWorkspace

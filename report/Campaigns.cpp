@@ -12,8 +12,7 @@ namespace sdc::report {
 
 static constexpr size_t MostPlaces = 10;
 /// A trial whose fault never took place has no share.
-static constexpr ArrayRef<StringRef> Shown(OutcomeNames.data(),
-                                           OutcomeNames.size() - 1);
+static constexpr ArrayRef<StringRef> Shown(OutcomeNames.data(), UsualOutcomes);
 
 static std::optional<double> shareOf(uint64_t Count, uint64_t All) {
   return All ? std::optional(static_cast<double>(Count) / All) : std::nullopt;
@@ -53,6 +52,8 @@ static Markup describeOutcomes(ArrayRef<Trial> Trials) {
   if (const uint64_t Unreached = All[Outcome::Unreached])
     Legend += ". Left out: " + counted(Unreached, "trial") +
               " whose thread never reached the instruction.";
+  if (const uint64_t Repaired = All[Outcome::Repaired])
+    Legend += " The rest, " + counted(Repaired, "trial") + ", ended repaired.";
   return Kernels.markup() + tag("p", {{"class", "hint"}}, Legend);
 }
 

@@ -87,12 +87,12 @@ static Measurement measurementIn(const Json &J) {
                      unlessNull(J, "noise", figureAt)};
   readFrom(J)("notes", Result.Notes);
   for (const Json &Run : J.at("runs"))
-    Result.Runs.push_back({textAt(Run, "name"), valueAt<double>(Run, "seconds"),
-                           figureAt(Run, "overhead"),
-                           valueAt<uint64_t>(Run, "launches"),
-                           valueAt<uint64_t>(Run, "protected_launches"),
-                           figureAt(Run, "protected_share"),
-                           unlessNull(Run, "coverage", coverageAt)});
+    Result.Runs.push_back(
+        {textAt(Run, "name"), valueAt<double>(Run, "seconds"),
+         figureAt(Run, "overhead"), valueAt<uint64_t>(Run, "launches"),
+         valueAt<uint64_t>(Run, "protected_launches"),
+         figureAt(Run, "protected_share"), Run.value("rehearsed_share", 0.0),
+         unlessNull(Run, "coverage", coverageAt)});
   if (Result.Runs.empty() || Result.Runs.size() > MostBuilds ||
       Result.Runs.front().Seconds <= 0)
     rejectField("runs", "expected 1 to " + Twine(MostBuilds) +
@@ -144,8 +144,8 @@ static Error readRecord(const Json &J, const std::string &Where, Inputs &Into) {
     R.Line = unlessNull(J, "line", valueAt<uint64_t>);
     R.Sm = unlessNull(J, "sm", valueAt<uint64_t>);
     R.Block = J.value("block", Json()).dump();
-    if (J.contains("rehearsal_sm") && !valueAt<bool>(J, "outvoted"))
-      R.RehearsalSm = valueAt<uint64_t>(J, "rehearsal_sm");
+    if (J.contains("other_sm") && J.value("evidence", Json()).is_null())
+      R.OtherSm = valueAt<uint64_t>(J, "other_sm");
   }
   Into.Records.push_back(std::move(R));
   return Error::success();

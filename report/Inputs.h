@@ -48,7 +48,7 @@ struct LogRecord {
   uint64_t Process = 0, Device = 0, Count = 0;
   std::optional<uint64_t> Rank, Line, Sm;
   /// The other suspect, where a rehearsal has had no vote.
-  std::optional<uint64_t> RehearsalSm;
+  std::optional<uint64_t> OtherSm;
   /// As JSON.
   std::string Block;
   bool IsDetection = false, IsSelfTest = false;

@@ -61,7 +61,7 @@ static time_t secondOf(const std::string &Time) {
 }
 
 static SmSet suspectsIn(const LogRecord &R) {
-  return R.Sm ? SmSet{*R.Sm, R.RehearsalSm.value_or(*R.Sm)} : SmSet{};
+  return R.Sm ? SmSet{*R.Sm, R.OtherSm.value_or(*R.Sm)} : SmSet{};
 }
 
 /// One fault stays in its block, whose threads may report it some time apart.

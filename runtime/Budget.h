@@ -30,27 +30,41 @@ struct Choice {
   Purpose Timing;
 };
 
-/// What a sample has shown.
-struct Reading {
-  Choice Taken;
-  /// The size's counts, with this launch.
-  double Launches, Protected;
-  double Time, ClockError;
-  /// The streams that were at work.
-  int Crowd;
+/// What one launch may take.
+struct Offer {
+  /// Negative for none.
+  double Budget;
+  double Threads;
+  bool Fits[VersionCount];
+  /// It takes twins only if it cannot be rehearsed.
+  bool MustRehearse;
 };
 
-SDCOPT_FUNCTION Version favouriteOf(const Size &Of, bool UncappedFits) {
-  return UncappedFits && !Of.PrefersCap ? Uncapped : Twins;
+SDCOPT_FUNCTION Scheme schemeOf(Version Which) {
+  return Which == Rehearsed ? ByRehearsal : ByTwins;
+}
+
+SDCOPT_FUNCTION double protectedOf(const Size &Of) {
+  return Of.Now.Protected[ByTwins] + Of.Now.Protected[ByRehearsal];
 }
 
 /// Nine in ten kernels add less, so it stands in until there is a measurement.
 SDCOPT_FUNCTION double feared(const Job &Work, Version Which) {
-  return most(1.25, 2 * Work.Row.Added) * (Work.Spills[Which] ? 3 : 1);
+  if (Which == Rehearsed)
+    return Work.Spills[Which] > 0 ? 1.5 : 1.15;
+  return most(1.25, 2 * Work.Row.Added) * (Work.Spills[Which] > 0 ? 3 : 1);
 }
 
 SDCOPT_FUNCTION double overheadOf(const Size &Of, Version Which) {
-  return Of.Overhead > 0 ? Of.Overhead : feared(*Of.Owner, Which);
+  const double Measured = Of.By[schemeOf(Which)].Overhead;
+  return Measured > 0 ? Measured : feared(*Of.Owner, Which);
+}
+
+/// As the accounts know it.
+SDCOPT_FUNCTION double overheadOf(const Size &Of, Scheme How) {
+  return overheadOf(Of, How == ByRehearsal                      ? Rehearsed
+                        : Of.Owner->Versions[Uncapped].Function ? Uncapped
+                                                                : Twins);
 }
 
 /// The SDCs that the model expects to remove for each unit of time. It is not
@@ -69,15 +83,17 @@ SDCOPT_FUNCTION bool isPriced(const Size &Of) { return Of.Prices.Added > 1; }
 /// Launches since the last sample count at the latest price.
 SDCOPT_FUNCTION Times timesOf(const Size &Of) {
   const double Price = isPriced(Of) ? Of.Price : 0;
-  const double Open = Price * (Of.Now.Protected - Of.Now.PricedProtected);
   Times Sum = Of.Now.Closed;
   Sum.Base += Price * (Of.Now.Launches - Of.Now.Priced);
-  Sum.Covered += Open;
-  if (Of.Now.IsChosen)
-    Sum.Added += (Of.Now.Unsettled + Open) *
-                 overheadOf(Of, Of.Owner->Versions[Uncapped].Function ? Uncapped
-                                                                      : Twins);
-  Sum.Added += Of.Now.TimingCost;
+  for (int How = 0; How < SchemeCount; ++How) {
+    const double Open =
+        Price * (Of.Now.Protected[How] - Of.Now.PricedProtected[How]);
+    Sum.Covered += Open;
+    if (Of.Now.IsChosen)
+      Sum.Added += (Of.Now.Unsettled[How] + Open) *
+                   overheadOf(Of, static_cast<Scheme>(How));
+  }
+  Sum.Added += Of.Now.TimingCost + Price * Of.Now.Sampled;
   return Sum;
 }
 
@@ -88,9 +104,12 @@ SDCOPT_FUNCTION void post(Size &Of) {
   if (!Of.Now.IsPosted || Of.Now.Epoch != Home.Epoch)
     return;
   const Times Sum = timesOf(Of);
-  const double Round = Of.Now.IsChosen && Of.Now.Launches >= Recurring
-                           ? Of.Price * overheadOf(Of, Twins)
-                           : 0;
+  const double Round =
+      Of.Now.IsChosen && Of.Now.Launches >= Recurring
+          ? Of.Price * overheadOf(Of, Of.Now.Protected[ByRehearsal] > 0
+                                          ? ByRehearsal
+                                          : ByTwins)
+          : 0;
   Home.Base += Sum.Base - Of.Now.Base;
   Home.Worth += (Sum.Base - Of.Now.Base) * worthOf(*Of.Owner);
   Home.Spent += Sum.Added - Of.Now.Spent;
@@ -119,26 +138,40 @@ SDCOPT_FUNCTION void keepUp(Size &Of, unsigned Epoch, bool HasChoice) {
   Of.Now.IsChosen = HasChoice;
   Of.Now.IsPosted = HasChoice || !Of.Owner->Row.IsProtected;
   Of.IsPairOpen = false;
-  Of.FirstTime = Of.LastTimed = Of.NextDuel = 0;
+  Of.FirstTime = Of.LastTimed = Of.NextRehearsal = 0;
+  __builtin_memset(Of.NextDuel, 0, sizeof Of.NextDuel);
   if (Of.PricesArePlain != Of.Now.IsPosted)
     Of.Prices.Added = 0;
   Of.PricesArePlain = Of.Now.IsPosted;
   // Samples that are in flight will be dropped.
   Of.PricesAsked = Of.Prices.Added;
-  Of.PairsAsked = Of.Cost.Gaps.Added;
+  for (int How = 0; How < SchemeCount; ++How)
+    Of.By[How].PairsAsked = Of.By[How].Cost.Gaps.Added;
 }
 
-/// The share of its launches that the size is to have protected; it may pass 1.
-SDCOPT_FUNCTION double shareOf(const Size &Of, double Budget, double Overhead) {
+/// What protection has added to the size's time, in plain launches.
+SDCOPT_FUNCTION double launchesSpent(const Size &Of) {
+  return Of.Now.Protected[ByTwins] * overheadOf(Of, ByTwins) +
+         Of.Now.Protected[ByRehearsal] * overheadOf(Of, ByRehearsal) +
+         Of.Now.Sampled;
+}
+
+/// What the size may add to its time. Overhead is of its dearest scheme.
+SDCOPT_FUNCTION double allowanceOf(const Size &Of, double Budget,
+                                   double Overhead) {
   const Account &Home = *Of.Owner->Home;
   double Part = aim() * Budget;
-  if (isPriced(Of) && Home.Worth > 0) {
+  // Credit is left unspent by others, or where a fear has proved too great.
+  double Unspent =
+      (slack() * Budget * Of.Now.Launches - launchesSpent(Of)) / Overhead;
+  if (isPriced(Of)) {
+    if (Home.Worth <= 0)
+      return Part;
     Part *= 0.5 + 0.5 * least(worthOf(*Of.Owner) * Home.Base / Home.Worth, 3);
-    // Others have left credit unspent, or a fear has proved too great.
-    const double Round = most(Home.Round, Of.Price * Overhead);
-    Part *= most((slack() * Budget * Home.Base - Home.Spent) / Round - 0.5, 1);
+    Unspent = (slack() * Budget * Home.Base - Home.Spent) /
+              most(Home.Round, Of.Price * Overhead);
   }
-  return Part / Overhead;
+  return Part * most(Unspent - 0.5, 1);
 }
 
 /// The fraction of Number times the golden ratio.
@@ -151,7 +184,7 @@ SDCOPT_FUNCTION double lotOf(unsigned long long Number) {
 SDCOPT_FUNCTION bool hasCredit(const Size &Of, double Budget, double Overhead) {
   const Account &Home = *Of.Owner->Home;
   if (!isPriced(Of))
-    return (Of.Now.Protected + 1) * Overhead <= Budget * (Of.Now.Launches + 1);
+    return launchesSpent(Of) + Overhead <= Budget * (Of.Now.Launches + 1);
   return Home.Spent + Overhead * Of.Price <= Budget * (Home.Base + Of.Price);
 }
 
@@ -174,148 +207,146 @@ SDCOPT_FUNCTION bool wantsPrice(const Size &Of, double Budget) {
          affordsSamples(Of, 1, least(Allowed, routineTiming()) / 2);
 }
 
-SDCOPT_FUNCTION bool wantsPair(const Size &Of, double Budget, double Share) {
-  if (Of.PairsAsked < FreePairs)
+SDCOPT_FUNCTION bool wantsPair(const Size &Of, Scheme How, double Budget,
+                               double Share) {
+  const unsigned Asked = Of.By[How].PairsAsked;
+  if (Asked < FreePairs)
     return true;
   // Each pair has a plain launch, which might have been protected.
-  if (Share > 0.5 &&
-      Of.Now.Launches < Of.LastTimed + least(8.0 * Of.PairsAsked, 64))
+  if (Share > 0.5 && Of.Now.Launches < Of.LastTimed + least(8.0 * Asked, 64))
     return false;
   const double Allowed = eagerTiming(Budget);
   return affordsSamples(
-      Of, 2,
-      Of.PairsAsked < Recent::Room ? Allowed : least(Allowed, routineTiming()));
+      Of, 2, Asked < Recent::Room ? Allowed : least(Allowed, routineTiming()));
+}
+
+/// Of the budget. Only rehearsals see a constant defect, and a small budget is
+/// good for little else. They also cost what is feared, so twins wait for their
+/// first timing.
+SDCOPT_FUNCTION double partForRehearsals(const Size &Of, const Offer &Given) {
+  const Expense &Other = Of.By[ByTwins];
+  if (!Given.Fits[Rehearsed])
+    return 0;
+  if (Given.MustRehearse ||
+      (Other.Overhead > 0 ? Other.Overhead >= overheadOf(Of, Rehearsed)
+                          : Other.PairsAsked > 0))
+    return 1;
+  return most(1.0 / 3, least(0.75, 0.015 / Given.Budget));
 }
 
 /// Number counts the job's launches of all sizes.
-SDCOPT_FUNCTION Choice chooseWithin(const Size &Of, double Budget,
-                                    unsigned long long Number,
-                                    Version Favourite) {
-  const double Overhead = overheadOf(Of, Favourite);
-  const double Share = shareOf(Of, Budget, Overhead);
-  if (!Of.IsPairOpen && lotOf(Number) < Share &&
-      hasCredit(Of, Budget, Overhead)) {
-    const Choice Protect = {
-        Favourite, wantsPair(Of, Budget, Share) ? AsFirstOfPair : Untimed};
+SDCOPT_FUNCTION Choice chooseWithin(const Size &Of, const Offer &Given,
+                                    unsigned long long Number) {
+  const Version Doubled =
+      Given.Fits[Uncapped] && Of.Favourite != Twins ? Uncapped : Twins;
+  const double Part = partForRehearsals(Of, Given),
+               Allowance =
+                   allowanceOf(Of, Given.Budget,
+                               overheadOf(Of, Part > 0 ? Rehearsed : Doubled)),
+               Rehearsing = Part * Allowance / overheadOf(Of, Rehearsed),
+               Share = Rehearsing +
+                       (1 - Part) * Allowance / overheadOf(Of, Doubled),
+               Lot = lotOf(Number);
+  Version Which = Lot < Rehearsing ? Rehearsed : Doubled;
+  if (Share >= 1 && Part < 1 &&
+      !hasCredit(Of, Given.Budget, overheadOf(Of, Which)))
+    Which = Doubled;
+  if (!Of.IsPairOpen && Lot < Share &&
+      hasCredit(Of, Given.Budget, overheadOf(Of, Which))) {
+    const Choice Protect = {Which,
+                            wantsPair(Of, schemeOf(Which), Given.Budget, Share)
+                                ? AsFirstOfPair
+                                : Untimed};
     return Protect;
   }
-  const Choice Spare = {Plain, wantsPrice(Of, Budget) ? AsPrice : Untimed};
+  const Choice Spare = {Plain,
+                        wantsPrice(Of, Given.Budget) ? AsPrice : Untimed};
   return Spare;
 }
 
-/// With no budget, the version that is thought slower is tried ever more
+/// Such twins have taken up to 29 times as long.
+SDCOPT_FUNCTION bool spillsBadly(const Job &Work, Version Which) {
+  return Work.Spills[Which] > 64;
+}
+
+/// The fastest version as far as can be told without a clock.
+SDCOPT_FUNCTION Version likeliestOf(const Job &Work, const Offer &Given) {
+  const Version Doubled = Given.Fits[Uncapped] ? Uncapped : Twins;
+  return Given.Fits[Rehearsed] &&
+                 (Given.MustRehearse || spillsBadly(Work, Doubled) ||
+                  Work.Row.Added > feared(Work, Rehearsed))
+             ? Rehearsed
+             : Doubled;
+}
+
+/// The launches before a version is first tried, so that a loss costs little.
+SDCOPT_FUNCTION double firstDuelOf(const Size &Of, Version Rival) {
+  const double Short = 20;
+  if (Rival == Rehearsed)
+    return Of.Owner->Row.Added > 0.6 ? 8 : 32;
+  return Of.Favourite == Rehearsed && spillsBadly(*Of.Owner, Rival) &&
+                 !(isPriced(Of) && Of.Price < Short)
+             ? 1024
+             : 8;
+}
+
+/// With no budget, the versions that are thought slower are tried ever more
 /// seldom.
-SDCOPT_FUNCTION Choice chooseFastest(Size &Of, bool UncappedFits,
+SDCOPT_FUNCTION Choice chooseFastest(Size &Of, const Offer &Given,
                                      bool WantsTimes) {
-  enum { FirstDuel = 8 };
-  const Version Favourite = favouriteOf(Of, UncappedFits);
-  if (UncappedFits && !Of.IsPairOpen &&
-      Of.Now.Launches >= most(Of.NextDuel, FirstDuel)) {
-    const bool IsClose =
-        Of.Duel.Gaps.Added && __builtin_fabs(Of.Duel.middle()) < 0.1;
-    Of.NextDuel = Of.Now.Launches * (IsClose ? 2 : 8);
-    const Choice Rival = {Favourite == Twins ? Uncapped : Twins, AsFirstOfPair};
+  const Version Likeliest = likeliestOf(*Of.Owner, Given);
+  if (Of.Favourite == Plain)
+    Of.Favourite = Likeliest;
+  const bool Duels = Given.Fits[Of.Favourite] &&
+                     !(Given.MustRehearse && Given.Fits[Rehearsed]);
+  for (int Kind = Twins; Duels && Kind < VersionCount; ++Kind) {
+    const Choice Rival = {static_cast<Version>(Kind), AsFirstOfPair};
+    if (Kind == Of.Favourite || !Given.Fits[Kind] || Of.IsPairOpen ||
+        Of.Now.Launches < most(Of.NextDuel[Kind], firstDuelOf(Of, Rival.Which)))
+      continue;
+    Of.NextDuel[Kind] = Of.Now.Launches * 8;
     return Rival;
   }
-  const Choice Usual = {
-      Favourite,
-      (Of.IsPairOpen || WantsTimes) && wantsPrice(Of, 0) ? AsPrice : Untimed};
+  WantsTimes |= Of.IsPairOpen ||
+                (Of.Favourite == Rehearsed && Of.PricesAsked < FreePrices);
+  const Choice Usual = {Duels ? Of.Favourite : Likeliest,
+                        WantsTimes && wantsPrice(Of, 0) ? AsPrice : Untimed};
   return Usual;
 }
 
 SDCOPT_FUNCTION void enter(Size &Of, Choice Taken) {
   Of.Now.Launches += 1;
-  Of.Now.Protected += Taken.Which != Plain && Of.Owner->Row.IsProtected;
+  Of.Now.Protected[schemeOf(Taken.Which)] +=
+      Taken.Which != Plain && Of.Owner->Row.IsProtected;
   if (Taken.Timing != Untimed) {
-    const bool IsPaired = Of.IsPairOpen || Taken.Timing == AsFirstOfPair;
-    Of.PairsAsked += Taken.Timing == AsFirstOfPair && Of.Now.IsChosen;
-    Of.PricesAsked += Taken.Timing == AsPrice;
-    if (IsPaired ? Of.PairsAsked > FreePairs : Of.PricesAsked > FreePrices)
+    const bool IsFirst = Taken.Timing == AsFirstOfPair;
+    if (IsFirst)
+      Of.IsPairFree = !Of.Now.IsChosen ||
+                      ++Of.By[schemeOf(Taken.Which)].PairsAsked <= FreePairs;
+    Of.PricesAsked += !IsFirst;
+    if (IsFirst || Of.IsPairOpen ? !Of.IsPairFree : Of.PricesAsked > FreePrices)
       Of.Now.TimingCost += sampleCost();
-    Of.IsPairOpen = Taken.Timing == AsFirstOfPair;
+    Of.IsPairOpen = IsFirst;
     Of.LastTimed = Of.Now.Launches;
   }
   post(Of);
 }
 
-/// That part of what was protected keeps the cost that it is thought to have.
-SDCOPT_FUNCTION void settle(Size &Of, double Part) {
-  if (Of.Overhead <= 0)
-    return;
-  Of.Now.Closed.Added += Part * Of.Now.Unsettled * Of.Overhead;
-  Of.Now.Unsettled *= 1 - Part;
-}
-
-SDCOPT_FUNCTION void reviseOverhead(Size &Of, int Crowd) {
-  const Job &Work = *Of.Owner;
-  const double Feared = feared(Work, Of.FirstVersion);
-  if (Of.Cost.Gaps.Added > Recent::Room)
-    settle(Of, 1.0 / Of.Cost.Gaps.count());
-
-  double Overhead = Of.Cost.addedAtMost(Crowd > 1);
-  // Waiting for the kernels of other streams dilutes a ratio.
-  if (Crowd > 1)
-    Overhead =
-        most(most(Overhead, Work.Row.Added), least(Overhead * Crowd, Feared));
-  // Few pairs are of the heavy launches, which alone matter.
-  if (Of.Prices.isErratic())
-    Overhead = most(Overhead, Feared / 2);
-  // One lucky pair must not open the gates, nor an unlucky one shut them for
-  // good.
-  const unsigned Pairs = Of.Cost.Gaps.count();
-  if (Pairs == 1)
-    Overhead = least(Overhead, 3 * Feared);
-  Of.Overhead =
-      most(Overhead, Pairs < FreePairs ? Feared / (1 << 3 * Pairs) : 0.002);
-}
-
-/// For a sample that says nothing. A few may be taken again for free.
-SDCOPT_FUNCTION void forget(Size &Of, Purpose Timing) {
-  const bool IsPaired = Timing == AsFirstOfPair || Of.FirstTime > 0;
-  unsigned &Asked = IsPaired ? Of.PairsAsked : Of.PricesAsked;
-  if (Asked && Of.Retries < FreePairs) {
-    ++Of.Retries;
-    --Asked;
-    Of.NextDuel = 0;
-  }
-  Of.FirstTime = 0;
-}
-
-SDCOPT_FUNCTION void learn(Size &Of, const Reading &Seen) {
-  const double Time = Seen.Time / Seen.Crowd;
-  if (Seen.Taken.Timing == AsFirstOfPair) {
-    Of.FirstTime = Seen.Time;
-    Of.FirstVersion = Seen.Taken.Which;
-    return;
-  }
-  // Nobody knows when the work changed, so the launches since the last sample
-  // count as is worse for the credit. A single long one may have been held up.
-  const bool HasChanged =
-      areFarApart(Time, Of.Price) &&
-      (Time < Of.Price || Of.FirstTime > 2 * Of.Price * Seen.Crowd);
-  if (HasChanged)
-    settle(Of, 1);
-  Of.Prices.add(Time, 1);
-  Of.Price = Of.Prices.typical();
-  const double Each = HasChanged ? Time : Of.Price;
-  const double Covered = Each * (Seen.Protected - Of.Now.PricedProtected);
-  Of.Now.Closed.Base += Each * (Seen.Launches - Of.Now.Priced);
-  Of.Now.Closed.Covered += Covered;
-  Of.Now.Unsettled += Covered;
-  Of.Now.Priced = Seen.Launches;
-  Of.Now.PricedProtected = Seen.Protected;
-
-  if (Of.FirstTime > 0 && Seen.Taken.Which == Plain) {
-    Of.Cost.add(Of.FirstTime, Seen.Time, Seen.ClockError);
-    reviseOverhead(Of, Seen.Crowd);
-  } else if (Of.FirstTime > 0 && Seen.Taken.Which != Of.FirstVersion) {
-    const bool CapWasFirst = Of.FirstVersion == Twins;
-    Of.Duel.add(CapWasFirst ? Of.FirstTime : Seen.Time,
-                CapWasFirst ? Seen.Time : Of.FirstTime, Seen.ClockError);
-    Of.PrefersCap = Of.Duel.middle() < 0;
-  }
-  Of.FirstTime = 0;
-  post(Of);
+/// The blocks of a plain launch to run twice beforehand, or 0. A size's first
+/// launches may be all that it has, so each pays for a sample of its own if it
+/// is long enough. Resident blocks fill the GPU once, for a microsecond or
+/// more.
+SDCOPT_FUNCTION double blocksToSample(Size &Of, double Budget, double Blocks,
+                                      double Resident) {
+  const double Charge = 2.6, LeastTime = 40;
+  const long Waves =
+      static_cast<long>(aim() * Budget * Blocks / Resident / Charge);
+  const double Part = least(static_cast<double>(Waves) * Resident, Blocks);
+  if (Budget * (isPriced(Of) ? Of.Price : 2 * Blocks / Resident) < LeastTime ||
+      protectedOf(Of) > 0)
+    return 0;
+  Of.Now.Sampled += Charge * Part / Blocks;
+  return Part;
 }
 
 } // namespace sdcopt_runtime_v2

@@ -1,8 +1,9 @@
 # Each header follows those that it includes.
 set(Headers
-  Mailbox.h Score.h System.h Table.h Messages.h Settings.h Shared.h Reports.h Ending.h Watcher.h
-  BudgetText.h Estimates.h Ledger.h Api.h Driver.h Budget.h Timing.h Summary.h Versions.h
-  Arming.h Rehearsal.h Queries.h Dispatch.h Graphs.h Launches.h)
+  Mailbox.h Score.h System.h Steps.h Table.h Messages.h Settings.h Shared.h BudgetText.h
+  Estimates.h Ledger.h Reports.h Ending.h Watcher.h Api.h Driver.h Budget.h Learning.h Timing.h
+  Traffic.h Summary.h Versions.h Arming.h Theatre.h Rehearsal.h Queries.h Dispatch.h
+  GraphRehearsal.h Graphs.h Launches.h)
 set(Joined ${CMAKE_CURRENT_BINARY_DIR}/HostRuntime.txt)
 add_custom_command(OUTPUT ${Joined}
   COMMAND ${CMAKE_COMMAND} -E cat ${Headers} > ${Joined}

@@ -101,7 +101,16 @@ static_assert(offsetof(NodeLaunch, Kernel) ==
               offsetof(CUDA_KERNEL_NODE_PARAMS, kern));
 static_assert(sizeof(CUgraphExecUpdateResultInfo) == 3 * sizeof(void *));
 
-// The runtime takes the first form, which older drivers have too.
+static_assert(sizeof(NodeFill) == sizeof(CUDA_MEMSET_NODE_PARAMS));
+static_assert(offsetof(NodeFill, Width) ==
+              offsetof(CUDA_MEMSET_NODE_PARAMS, width));
+
+// The runtime takes the first forms, which older drivers have too.
+#undef cuGraphNodeGetDependencies
+#undef cuGraphNodeGetDependentNodes
+#undef cuGraphAddDependencies
+decltype(Driver::GetNodesBefore) cuGraphNodeGetDependencies,
+    cuGraphNodeGetDependentNodes, cuGraphAddDependencies;
 #undef cuEventElapsedTime
 decltype(::cuEventElapsedTime_v2) cuEventElapsedTime;
 

@@ -54,6 +54,19 @@
   Row(FreeInOrder, cuMemFreeAsync, (char *, void *))                           \
   Row(Fill, cuMemsetD8Async, (char *, unsigned char, unsigned long, void *))   \
   Row(GetPointerAttribute, cuPointerGetAttribute, (void *, int, long))         \
+  Row(GetContext, cuCtxGetCurrent, (void **))                                  \
+  Row(GetNodesBefore, cuGraphNodeGetDependencies,                              \
+      (void *, void **, unsigned long *))                                      \
+  Row(GetNodesAfter, cuGraphNodeGetDependentNodes,                             \
+      (void *, void **, unsigned long *))                                      \
+  Row(GetNodeAttribute, cuGraphKernelNodeGetAttribute, (void *, int, void *))  \
+  Row(AddKernelNode, cuGraphAddKernelNode_v2,                                  \
+      (void **, void *, void **, unsigned long, const void *))                 \
+  Row(AddFillNode, cuGraphAddMemsetNode,                                       \
+      (void **, void *, void **, unsigned long, const void *, void *))         \
+  Row(AddEdges, cuGraphAddDependencies,                                        \
+      (void *, void **, void **, unsigned long))                               \
+  Row(DestroyNode, cuGraphDestroyNode, (void *))                               \
   Row(CloneGraph, cuGraphClone, (void **, void *))                             \
   Row(DestroyGraph, cuGraphDestroy, (void *))                                  \
   Row(GetNodes, cuGraphGetNodes, (void *, void **, unsigned long *))           \

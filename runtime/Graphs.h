@@ -1,10 +1,11 @@
 // The program's graph always holds the kernels that it named. Under a budget, a
 // private instance holds their plain versions; every update goes to both, and
-// each replay takes one.
+// each replay takes one. Until the first update, it may take a rehearsed one.
 #ifndef SDCOPT_RUNTIME_GRAPHS_H
 #define SDCOPT_RUNTIME_GRAPHS_H
 
 #include "runtime/Dispatch.h"
+#include "runtime/GraphRehearsal.h"
 
 namespace sdcopt_runtime_v2 {
 
@@ -13,16 +14,12 @@ namespace sdcopt_runtime_v2 {
 extern const char SeesGraphs __asm__(SDCOPT_SEES_GRAPHS_SYMBOL)
     __attribute__((weak, visibility("hidden")));
 
-/// The driver's CUDA_KERNEL_NODE_PARAMS.
-struct NodeLaunch {
-  cudaKernelNodeParams Launch;
-  void *Kernel, *Context;
-};
-
 /// What is known of one of the program's instances.
 struct Replay {
   /// The rest means something.
   bool IsKnown;
+  /// Its nodes allow a copy.
+  bool IsCopyable;
   /// Null if it has none of our kernels.
   Job *Work;
   double Threads;
@@ -30,9 +27,10 @@ struct Replay {
   const char *Obstacle;
   /// The private instance, and the graph that it was made from.
   void *Instance, *Graph;
+  StagedGraph Staged;
 
   unsigned long LastStream;
-  bool LastWasPlain;
+  Version Last;
   /// Follows each replay, once they have gone to different streams.
   void *Done;
 };
@@ -96,26 +94,20 @@ SDCOPT_FUNCTION void surveyKernel(void *Node, Survey &Found) {
 }
 
 SDCOPT_FUNCTION void survey(void *Graph, Survey &Found) {
-  unsigned long Count = 0;
-  if (driver().GetNodes(Graph, nullptr, &Count) || !Count)
-    return;
-  void **Nodes = static_cast<void **>(__builtin_calloc(Count, sizeof(void *)));
-  if (!Nodes || driver().GetNodes(Graph, Nodes, &Count))
-    Count = 0;
-  for (unsigned long At = 0; At < Count; ++At) {
+  const NodeList All(driver().GetNodes, Graph);
+  for (unsigned long At = 0; At < All.Count; ++At) {
     int Type = -1;
     void *Child = nullptr;
-    driver().GetNodeType(Nodes[At], &Type);
+    driver().GetNodeType(All.Nodes[At], &Type);
     if (Type == cudaGraphNodeTypeKernel)
-      surveyKernel(Nodes[At], Found);
+      surveyKernel(All.Nodes[At], Found);
     else if (Type == cudaGraphNodeTypeGraph &&
-             !driver().GetChildGraph(Nodes[At], &Child))
+             !driver().GetChildGraph(All.Nodes[At], &Child))
       survey(Child, Found);
     else if (Type < 0 || Type > cudaGraphNodeTypeEventRecord)
       Found.Obstacle = "it has nodes that cannot be copied, such as "
                        "allocations or conditions";
   }
-  __builtin_free(static_cast<void *>(Nodes));
 }
 
 /// A program may make the same graph anew for each step, so all that have the
@@ -139,7 +131,11 @@ SDCOPT_FUNCTION Job *jobOfGraph(Ledger &Book, Survey &Found) {
     Row.Added = most(Row.Added, (*At)->Row.Added);
     Row.Removed = most(Row.Removed, (*At)->Row.Removed);
     Row.IsProtected |= (*At)->Row.IsProtected;
-    Contents.Spills[Twins] |= (*At)->Spills[Twins];
+    Row.NeedsRehearsal |= (*At)->Row.NeedsRehearsal;
+    if ((*At)->Row.Rehearsed)
+      Row.Rehearsed = Name;
+    if ((*At)->Spills[Twins] > Contents.Spills[Twins])
+      Contents.Spills[Twins] = (*At)->Spills[Twins];
   }
   Contents.Members = Found.Kernels;
   Found.Kernels = nullptr;
@@ -167,6 +163,7 @@ SDCOPT_FUNCTION void *inspect(Replay &Known, void *Graph) {
   Known.Work = Found.Count ? jobOfGraph(ledger(), Found) : nullptr;
   sys::unlock(&ledger().Turn);
   Known.Threads = Found.Threads;
+  Known.IsCopyable = !Found.Obstacle;
   // The kernels in the body of a condition cannot be reached.
   if (!Known.Work && Found.Obstacle && budgetNow(ledger()) >= 0)
     Known.IsKnown = false;
@@ -196,8 +193,6 @@ SDCOPT_FUNCTION void dropCopy(Replay &Known, const char *Cause) {
 SDCOPT_FUNCTION const char *obstacleToCopying(Ledger &Book, void *Instance,
                                               unsigned long long &Flags) {
   const char *const volatile Seen = &SeesGraphs;
-  if (budgetNow(Book) < 0)
-    return "it was instantiated before there was a budget";
   if (!Book.CopiesGraphs)
     return "SDC_COPY_GRAPHS is 0";
   if (Book.CopiesGraphs < 0 && !Seen)
@@ -218,7 +213,7 @@ SDCOPT_FUNCTION void noteInstance(void *Instance, void *Graph) {
   // A handle may come back after a reset.
   if (Known)
     __builtin_memset(Known, 0, sizeof *Known);
-  if (budgetNow(Book) < 0 && !isSummedUp(Book))
+  if (budgetNow(Book) < 0 && !isSummedUp(Book) && Book.OnlyTwins)
     return;
   if (!Known) {
     Known = static_cast<Replay *>(__builtin_calloc(1, sizeof(Replay)));
@@ -230,7 +225,15 @@ SDCOPT_FUNCTION void noteInstance(void *Instance, void *Graph) {
   unsigned long long Flags = 0;
   Known->IsKnown = true;
   Known->Obstacle = obstacleToCopying(Book, Instance, Flags);
+  const bool MayCopy = !Known->Obstacle;
+  if (MayCopy && budgetNow(Book) < 0)
+    Known->Obstacle = "it was instantiated before there was a budget";
   Known->Graph = inspect(*Known, Graph);
+  Known->Staged.Flags = Flags;
+  if (MayCopy && Known->IsCopyable && Known->Work &&
+      Known->Work->Row.Rehearsed && !Book.OnlyTwins &&
+      driver().CloneGraph(&Known->Staged.Graph, Graph))
+    Known->Staged.Graph = nullptr;
   if (Known->Graph &&
       driver().Instantiate(&Known->Instance, Known->Graph, Flags)) {
     Known->Instance = nullptr;
@@ -244,6 +247,7 @@ SDCOPT_FUNCTION void forgetInstance(void *Instance) {
     return;
   const RelaxedCalls Relaxed;
   dropCopy(*Known, nullptr);
+  dropRehearsal(Known->Staged);
   if (Known->Done)
     driver().DestroyEvent(Known->Done);
   __builtin_memset(Known, 0, sizeof *Known);
@@ -256,8 +260,11 @@ SDCOPT_FUNCTION void mirrorUpdate(void *Instance, void *Graph) {
   if (!Known || !Known->IsKnown)
     return;
   const RelaxedCalls Relaxed;
+  dropRehearsal(Known->Staged);
   if (!Known->Instance)
     dropCopy(*Known, SDCOPT_UNMIRRORED);
+  if (budgetNow(ledger()) < 0 && !Known->Instance && !isSummedUp(ledger()))
+    return;
   void *Copy = inspect(*Known, Graph), *Result[3] = {};
   if (!Copy || driver().UpdateInstance(Known->Instance, Copy, Result))
     dropCopy(*Known, SDCOPT_UNMIRRORED);
@@ -276,6 +283,10 @@ struct Counterpart {
   SDCOPT_FUNCTION Counterpart(void *OwnInstance, void *OwnNode)
       : Known(driverIsLoaded() ? replayOf(OwnInstance) : nullptr),
         Instance(nullptr), Node(nullptr), IsUpdated(false) {
+    if (Known && Known->Staged.Graph) {
+      const RelaxedCalls Relaxed;
+      dropRehearsal(Known->Staged);
+    }
     if (Known && Known->Instance &&
         !driver().FindInClone(&Node, OwnNode, Known->Graph))
       Instance = static_cast<cudaGraphExec_t>(Known->Instance);
@@ -302,6 +313,20 @@ struct Counterpart {
   }
 };
 
+/// Null for the program's own.
+SDCOPT_FUNCTION void *instanceOf(const Replay &Known, Version Which) {
+  return Which == Plain       ? Known.Instance
+         : Which == Rehearsed ? Known.Staged.Instance
+                              : nullptr;
+}
+
+SDCOPT_FUNCTION bool mayRehearse(Replay &Known) {
+  for (Job **At = Known.Work->Members; Known.Staged.Instance && *At; ++At)
+    if ((*At)->IsRehearsedInGraph && isDoubted(**At))
+      dropRehearsal(Known.Staged);
+  return Known.Staged.Graph != nullptr;
+}
+
 /// The replays of one instance follow each other even across streams, and so
 /// must those of two. Gives the version that keeps that order.
 SDCOPT_FUNCTION Version keepOrder(Replay &Known, Version Wanted, void *Stream) {
@@ -312,7 +337,7 @@ SDCOPT_FUNCTION Version keepOrder(Replay &Known, Version Wanted, void *Stream) {
     return Wanted;
   if (!Known.Done && driver().CreateEvent(&Known.Done, EventWithoutTiming))
     Known.Done = nullptr;
-  return Known.LastWasPlain && Known.Instance ? Plain : Twins;
+  return instanceOf(Known, Known.Last) ? Known.Last : Twins;
 }
 
 SDCOPT_FUNCTION void warnOfUnknownGraph() {
@@ -333,31 +358,46 @@ SDCOPT_FUNCTION cudaError_t launchGraph(cudaError_t (*Real)(cudaGraphExec_t,
   Replay *Known = driverIsLoaded() ? replayOf(Instance) : nullptr;
   if (driverIsLoaded() && (!Known || !Known->IsKnown))
     warnOfUnknownGraph();
-  if (!Known || !Known->Work || !runsWork(Stream))
+  if (!Known || !Known->Work || !runsWork(Stream)) {
+    noteUnrehearsed();
     return Real(Instance, Given);
+  }
 
   const double Budget = budgetNow(ledger());
   if (Budget >= 0 && !Known->Instance && Known->Work->Row.IsProtected)
     warnOfBudget(*Known->Work, Known->Obstacle);
-  const Offer Choices = {Budget, Known->Threads, Budget >= 0 && Known->Instance,
-                         false, false};
-  Dispatch Call = {Known->Work, Stream, Twins, nullptr, false};
+  const bool Spares = Budget >= 0 && Known->Instance;
+  const Offer Choices = {
+      Budget,
+      Known->Threads,
+      {true, false, Spares, (!Spares || Budget > 0) && mayRehearse(*Known)},
+      mustRehearse(*Known->Work)};
+  Dispatch Call = {};
+  Call.Work = Known->Work;
+  Call.Stream = Stream;
   choose(Call, Choices);
-  if (Known->Instance) {
-    const Version Ordered = keepOrder(*Known, Call.Which, Stream);
-    if (Ordered != Call.Which) {
-      stopTiming(Call.Timed, Stream, false);
-      Call.Timed = nullptr;
-    }
-    Call.Which = Ordered;
+  const Version Chosen = Call.Which;
+  if (Known->Instance || Known->Staged.Graph || Known->Last != Twins)
+    Call.Which = keepOrder(*Known, Chosen, Stream);
+  if (Call.Which == Rehearsed && !Known->Staged.Instance)
+    stageGraph(Known->Staged, *Call.Work->Home, Stream);
+  if (Call.Which != Chosen) {
+    stopTiming(Call.Timed, Stream, false);
+    Call.Timed = nullptr;
   }
   startTiming(Call.Timed, Stream);
-  Call.WasRefused =
-      Call.Which == Plain && driver().LaunchGraph(Known->Instance, Stream);
-  Known->LastWasPlain = Call.Which == Plain && !Call.WasRefused;
+  void *Private = instanceOf(*Known, Call.Which);
+  Call.WasRefused = Call.Which != Twins &&
+                    (!Private || driver().LaunchGraph(Private, Stream));
+  Known->Last = Call.WasRefused ? Twins : Call.Which;
   const cudaError_t Status =
-      Known->LastWasPlain ? cudaSuccess : Real(Instance, Given);
+      Known->Last == Twins ? Real(Instance, Given) : cudaSuccess;
   finish(Call, Status == cudaSuccess);
+  if (Known->Last == Rehearsed) {
+    driver().RecordEvent(Known->Staged.Done, Stream);
+    if (Known->Staged.HasOthers)
+      noteUnrehearsed();
+  }
   Known->LastStream = keyOf(Stream);
   if (Known->Done)
     driver().RecordEvent(Known->Done, Stream);

@@ -15,11 +15,10 @@ enum Version { Twins, Uncapped, Plain, Rehearsed, VersionCount };
 struct KernelRow {
   const char *Name, *Shown, *Uncapped, *Plain;
   double Added, Removed;
-  bool IsProtected, WaitsForBlocks, CallsFixedCode;
-  /// Pointers is as in "r0+0w1+8": read or written, the parameter, the offset.
-  const char *Rehearsed, *Pointers;
-  unsigned Parameters;
-  bool KeepsInputs;
+  bool IsProtected, WaitsForBlocks, CallsFixedCode, NeedsRehearsal;
+  /// Pointers is as in "r0+0w1+8": the use, the parameter, the offset.
+  const char *Rehearsed, *Variable, *Pointers;
+  unsigned Parameters, Flags;
 };
 
 struct Account;
@@ -40,17 +39,20 @@ struct Job {
   Account *Home;
   Job *Next;
   Entry Versions[VersionCount];
-  bool IsLoaded[VersionCount], Spills[VersionCount], WasWarnedOf;
+  bool IsLoaded[VersionCount], WasWarnedOf;
+  /// The bytes of local memory that each takes beyond the plain one's.
+  int Spills[VersionCount];
   /// The kernels of a graph, and then null.
   Job **Members;
-  /// The last are among the protected ones.
-  unsigned long long Launches, Protected, Rehearsals;
+  /// Rehearsals are among the protected ones, and samples of blocks are not.
+  unsigned long long Launches, Protected, Rehearsals, Samples;
   Size *Sizes;
-  /// Once it can be rehearsed: the kernel that judges it, and its place in the
-  /// account's Doubts.
+  /// Once it can be rehearsed: the kernel that judges it, its Variable, and its
+  /// place in the account's Doubts.
   void *Compare;
+  char *Name;
   int Seat;
-  bool WasDoubted;
+  bool WasDoubted, IsRehearsedInGraph;
 };
 
 /// In microseconds.
@@ -59,6 +61,17 @@ struct Times {
   double Base, Covered;
   /// What protecting and timing them added.
   double Added;
+};
+
+enum Scheme { ByTwins, ByRehearsal, SchemeCount };
+
+/// What a scheme costs in a job's launches of about one size.
+struct Expense {
+  /// Protected against plain.
+  Comparison Cost;
+  /// What it adds to a launch, as a share; 0 until it is measured.
+  double Overhead;
+  unsigned PairsAsked;
 };
 
 /// A job's launches of about one size.
@@ -72,13 +85,15 @@ struct Size {
     unsigned Epoch;
     /// The budget chooses between its versions; it has a part in the account.
     bool IsChosen, IsPosted;
-    double Launches, Protected;
+    double Launches, Protected[SchemeCount];
     /// The launches up to the last that was timed, and their times.
-    double Priced, PricedProtected;
+    double Priced, PricedProtected[SchemeCount];
     Times Closed;
     /// The part of Closed.Covered whose cost may yet be revised.
-    double Unsettled;
+    double Unsettled[SchemeCount];
     double TimingCost;
+    /// What samples of its blocks have added, in launches.
+    double Sampled;
     /// Its part of the account's sums.
     double Base, Spent, Round;
   } Now;
@@ -88,16 +103,21 @@ struct Size {
   Recent Prices;
   double Price;
   bool PricesArePlain;
-  /// Protected against plain, and capped against uncapped.
-  Comparison Cost, Duel;
-  /// What protection adds to a launch, as a share; 0 until it is measured.
-  double Overhead;
-  bool PrefersCap;
+  Expense By[SchemeCount];
+  /// With no budget: the version that is thought fastest, or Plain at first;
+  /// each other against it; and when that is next tried.
+  Version Favourite;
+  Comparison Duels[VersionCount];
+  double NextDuel[VersionCount];
+  /// A launch could not be rehearsed, so none is tried before this one.
+  double NextRehearsal;
 
-  unsigned PricesAsked, PairsAsked;
-  double LastTimed, NextDuel;
+  unsigned PricesAsked;
+  double LastTimed;
   /// A pair's first launch has been timed, and its second has not.
   bool IsPairOpen;
+  /// The last pair was among those that are not charged for.
+  bool IsPairFree;
   bool LastCallWasLong;
   /// Samples that said nothing, and were made up for.
   unsigned Retries;
@@ -114,7 +134,7 @@ struct Sample;
 
 /// One context's credit. The GPUs of a process each keep the budget.
 struct Account {
-  enum { MostStreams = 16, MostRehearsed = 16384 };
+  enum { MostStreams = 16, MostRehearsed = 16384, StreamClasses = 256 };
   ContextId Context;
   int Device, Multiprocessors;
   Account *Next;
@@ -123,8 +143,14 @@ struct Account {
   void *Pool;
   unsigned *Doubts;
   const void *DoubtsOnDevice;
-  int Rehearsing;
+  int Seats;
   bool HasNoTheatre;
+  /// The launches and the rehearsals that are being enqueued: in each class of
+  /// streams, and in all. Then the launches that have not waited for those.
+  struct Traffic {
+    int Launching, Rehearsing;
+  } InStreams[StreamClasses], InAll;
+  unsigned Intrusions;
 
   /// Guards what follows, and its jobs' sizes. Nothing is enqueued under it.
   sys::Mutex Turn;
@@ -160,8 +186,10 @@ struct Ledger {
   /// From SDC_VERSION, if IsForced.
   bool IsForced;
   Version Forced;
-  /// From SDC_SCHEME.
-  bool Rehearses;
+  /// From SDC_SCHEME, and from SDC_ON_ERROR.
+  bool OnlyTwins, OnlyRehearsals, Repairs;
+  /// Under Repairs: a launch has run in which a defect would not have shown.
+  bool HasUnrehearsed;
   /// From SDC_COPY_GRAPHS, or -1.
   int CopiesGraphs;
   /// Empty for standard error.
@@ -231,18 +259,23 @@ SDCOPT_FUNCTION void readChoices(Ledger &Book) {
   Book.SelfTest = readNumber("SDC_SELFTEST") == 1;
   Book.HasLog = *readText("SDC_LOG") != 0;
 
-  static const char *const Names[] = {"twin", "uncapped", "plain"};
-  for (int Kind = Twins; Kind <= Plain; ++Kind)
+  static const char *const Names[] = {"twin", "uncapped", "plain", "rehearsed"};
+  for (int Kind = Twins; Kind < VersionCount; ++Kind)
     if (!sys::compareCaseless(readText("SDC_VERSION"), Names[Kind])) {
       Book.IsForced = true;
       Book.Forced = static_cast<Version>(Kind);
     }
   if (!Book.IsForced)
-    ignoreVariable("SDC_VERSION", "twin, uncapped or plain");
-  if (!sys::compareCaseless(readText("SDC_SCHEME"), "rehearsal"))
-    Book.Rehearses = !Book.IsForced && !Book.SelfTest;
-  else if (sys::compareCaseless(readText("SDC_SCHEME"), "twin"))
+    ignoreVariable("SDC_VERSION", "twin, uncapped, plain or rehearsed");
+  Book.OnlyRehearsals =
+      !sys::compareCaseless(readText("SDC_SCHEME"), "rehearsal");
+  Book.OnlyTwins = !sys::compareCaseless(readText("SDC_SCHEME"), "twin");
+  if (!Book.OnlyRehearsals && !Book.OnlyTwins)
     ignoreVariable("SDC_SCHEME", "twin or rehearsal");
+  if (Book.IsForced)
+    Book.OnlyTwins = !(Book.OnlyRehearsals = Book.Forced == Rehearsed);
+  Book.OnlyTwins |= Book.SelfTest;
+  Book.Repairs = !__builtin_strcmp(readText("SDC_ON_ERROR"), "repair");
 
   Book.CopiesGraphs = readNumber("SDC_COPY_GRAPHS");
   if (Book.CopiesGraphs < 0 || Book.CopiesGraphs > 1) {

@@ -53,7 +53,11 @@ struct Mailbox {
   long long Failures;
   /// The number of places that it has begun to fill.
   unsigned Claimed;
-  char RestOfDeviceLine[116];
+  /// The multiprocessor of the last block that was repaired, plus 1.
+  unsigned Culprit;
+  /// The failures that were repaired. Each is counted here first.
+  long long Repaired;
+  char RestOfDeviceLine[104];
   /// A ring.
   Place Places[MailboxPlaces];
 };

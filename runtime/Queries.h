@@ -4,7 +4,7 @@
 #ifndef SDCOPT_RUNTIME_QUERIES_H
 #define SDCOPT_RUNTIME_QUERIES_H
 
-#include "runtime/Rehearsal.h"
+#include "runtime/Theatre.h"
 
 namespace sdcopt_runtime_v2 {
 
@@ -16,8 +16,7 @@ SDCOPT_FUNCTION Job *preload(const void *Kernel) {
   if (Work) {
     load(*Work, Uncapped);
     load(*Work, Plain);
-    if (ledger().Rehearses)
-      prepareRehearsals(*Work);
+    prepareRehearsals(*Work);
   }
   *sys::errorNumber() = ErrorBefore;
   return Work;

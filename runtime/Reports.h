@@ -3,8 +3,8 @@
 #ifndef SDCOPT_RUNTIME_REPORTS_H
 #define SDCOPT_RUNTIME_REPORTS_H
 
+#include "runtime/Ledger.h"
 #include "runtime/Score.h"
-#include "runtime/Shared.h"
 
 namespace sdcopt_runtime_v2 {
 
@@ -64,7 +64,9 @@ SDCOPT_FUNCTION void addCircumstances(Report &To, Gpu &Device,
   if (shared().Ending && notice().Signal)
     To.Record.add(",\"signal\":%d", notice().Signal);
   To.Record.add(",\"count\":%lld,\"action\":\"%s\",\"selftest\":%s}\n", Count,
-                shared().Ending ? "abort" : "continue",
+                shared().Ending     ? "abort"
+                : shared().Continue ? "continue"
+                                    : "repair",
                 Wanted.SelfTest ? "true" : "false");
 }
 
@@ -76,18 +78,25 @@ SDCOPT_FUNCTION void addHeading(Report &To, const char *Event,
   To.Record.add("{\"version\":1,\"event\":\"%s\"", Event);
 }
 
-/// The multiprocessors of a block's real run and of its rehearsal.
-SDCOPT_FUNCTION void addSuspects(Report &To, unsigned Real, unsigned Dry,
-                                 bool IsOutvoted) {
-  if (IsOutvoted)
-    To.ForPeople.add("  SM:     %u, outvoted by rehearsals on two others\n",
-                     Real);
+/// The multiprocessors of a rehearsed block's runs. With evidence, the first is
+/// the faulty one.
+SDCOPT_FUNCTION void addSuspects(Report &To, unsigned First, unsigned Other,
+                                 unsigned Verdict) {
+  const unsigned Why = Verdict % WasRepaired;
+  To.ForPeople.add("  SM:     %u", First);
+  if (Why == ByVote)
+    To.ForPeople.add(", whose result two other runs outvoted\n");
+  else if (Why == ByOtherBlocks)
+    To.ForPeople.add(", the only one that all the wrong blocks ran on\n");
+  else if (First == Other)
+    To.ForPeople.add(", which ran the block both times\n");
   else
-    To.ForPeople.add("  SM:     %u, or %u, which rehearsed the block\n", Real,
-                     Dry);
-  To.Record.add(
-      ",\"thread\":null,\"sm\":%u,\"rehearsal_sm\":%u,\"outvoted\":%s", Real,
-      Dry, IsOutvoted ? "true" : "false");
+    To.ForPeople.add(", or %u, which rehearsed the block\n", Other);
+  To.Record.add(",\"thread\":null,\"sm\":%u,\"other_sm\":%u", First, Other);
+  To.Record.addMember("evidence", Why == ByVote          ? "vote"
+                                  : Why == ByOtherBlocks ? "blocks"
+                                                         : "");
+  To.Record.add(",\"repaired\":%s", Verdict & WasRepaired ? "true" : "false");
 }
 
 /// Where is null if the device never finished it. Kernel is its printable text.
@@ -111,7 +120,7 @@ SDCOPT_FUNCTION void addPlace(Report &To, const Place *Where,
   To.ForPeople.add("\n  block:  (%u,%u,%u)\n", Block[0], Block[1], Block[2]);
   To.Record.add(",\"block\":[%u,%u,%u]", Block[0], Block[1], Block[2]);
   if (Thread[0] == NoThread)
-    return addSuspects(To, Where->Multiprocessor, Thread[1], Thread[2] == 1);
+    return addSuspects(To, Where->Multiprocessor, Thread[1], Thread[2]);
   To.ForPeople.add("  thread: (%u,%u,%u)\n  SM:     %u\n", Thread[0], Thread[1],
                    Thread[2], Where->Multiprocessor);
   To.Record.add(",\"thread\":[%u,%u,%u],\"sm\":%u", Thread[0], Thread[1],
@@ -177,7 +186,7 @@ SDCOPT_FUNCTION void reportDetection(Gpu &Device, const Place *Where) {
                          shared().Wanted.ExitCode);
     else
       Made.ForPeople.add(
-          "  action: going on%s\n",
+          "  action: %sgoing on%s\n", shared().Continue ? "" : "repaired, and ",
           ++Device.Detections < MostDetections
               ? ""
               : "; further failures on this GPU are only counted");
@@ -185,6 +194,17 @@ SDCOPT_FUNCTION void reportDetection(Gpu &Device, const Place *Where) {
     Device.Reported = Count;
   }
   callBack(Device.Ordinal, Kernel, Made.Record.Text);
+}
+
+SDCOPT_FUNCTION void reportRecurrence(Gpu &Device) {
+  Report Made = {};
+  addHeading(Made, "count",
+             "silent data corruption detected again, so launches that were not "
+             "rehearsed may be wrong");
+  addCircumstances(Made, Device, Device.Reported = failuresOn(Device.Ordinal));
+  Made.ForPeople.add("  action: ending with status %d\n",
+                     shared().Wanted.ExitCode);
+  publish(Made);
 }
 
 /// Reports each count that has doubled since its last report, so that a job

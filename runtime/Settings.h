@@ -162,8 +162,9 @@ SDCOPT_FUNCTION void readSettings(Settings &Into) {
   Into.Continue = !__builtin_strcmp(Action, "continue");
   if (!__builtin_strcmp(Action, "signal"))
     readNotice();
-  else if (!Into.Continue && __builtin_strcmp(Action, "abort") != 0)
-    ignoreVariable("SDC_ON_ERROR", "abort, signal or continue");
+  else if (!Into.Continue && __builtin_strcmp(Action, "abort") != 0 &&
+           __builtin_strcmp(Action, "repair") != 0)
+    ignoreVariable("SDC_ON_ERROR", "abort, signal, repair or continue");
   Into.Rank = readRank();
   sys::hostName(Into.Host, sizeof Into.Host - 1);
   makePrintable(Into.Host);

@@ -11,7 +11,7 @@ namespace sdcopt_runtime_v2 {
 struct Tally {
   const KernelRow *Row;
   bool IsGraph;
-  double Launches, Protected, Rehearsals;
+  double Launches, Protected, Rehearsals, Samples;
   Times Time;
   /// Some was protected with no plain launches to compare.
   bool AddedIsUnknown;
@@ -32,23 +32,27 @@ SDCOPT_FUNCTION Tally &tallyOf(const Job &Work, Tally *All, int &Count) {
   return All[Count++];
 }
 
-SDCOPT_FUNCTION void addLaunches(Tally &Sum, const Job &Work) {
+SDCOPT_FUNCTION void addLaunches(Tally &Sum, const Job &Work,
+                                 bool WasRehearsed) {
   Sum.Launches += static_cast<double>(SDCOPT_LOAD(Work.Launches));
   if (Sum.Row->IsProtected)
     Sum.Protected += static_cast<double>(SDCOPT_LOAD(Work.Protected));
-  Sum.Rehearsals += static_cast<double>(SDCOPT_LOAD(Work.Rehearsals));
+  if (WasRehearsed)
+    Sum.Rehearsals += static_cast<double>(SDCOPT_LOAD(Work.Rehearsals));
+  Sum.Samples += static_cast<double>(SDCOPT_LOAD(Work.Samples));
 }
 
 SDCOPT_FUNCTION void addJob(Job &Work, Tally *All, int &Count) {
   Tally &Own = tallyOf(Work, All, Count);
-  addLaunches(Own, Work);
+  addLaunches(Own, Work, true);
   for (Job **Member = Work.Members; Member && *Member; ++Member)
-    addLaunches(tallyOf(**Member, All, Count), Work);
+    addLaunches(tallyOf(**Member, All, Count), Work,
+                (*Member)->IsRehearsedInGraph);
   sys::lock(&Work.Home->Turn);
   for (const Size *At = Work.Sizes; At; At = At->Next) {
     addTimes(Own.Time, At->Earlier);
     addTimes(Own.Time, timesOf(*At));
-    Own.AddedIsUnknown |= !At->Now.IsChosen && At->Now.Protected > 0;
+    Own.AddedIsUnknown |= !At->Now.IsChosen && protectedOf(*At) > 0;
   }
   sys::unlock(&Work.Home->Turn);
 }
@@ -115,7 +119,7 @@ SDCOPT_FUNCTION void describeOne(Report &To, const Tally &Sum) {
   if (*Scheme)
     addShare(Text, 6, Sum.Protected, Sum.Launches);
   else
-    Text.add("%9s", "never");
+    Text.add("%9s", Sum.Samples > 0 ? "sampled" : "never");
   Text.add(" %9s ", *Scheme ? Scheme : "-");
   if (Sum.Time.Base > 0)
     Text.addFixed(7, Sum.Time.Base / 1e3, 3);
@@ -128,6 +132,8 @@ SDCOPT_FUNCTION void describeOne(Report &To, const Tally &Sum) {
                 Sum.IsGraph ? "graph" : "kernel");
   To.Record.addMember("kernel", Sum.Row->Shown);
   To.Record.addMember("scheme", Scheme);
+  To.Record.add(",\"rehearsed_launches\":%.0f,\"sampled_launches\":%.0f",
+                Sum.Rehearsals, Sum.Samples);
   addFigures(To.Record, Sum);
 }
 

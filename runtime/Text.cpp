@@ -105,17 +105,14 @@ static std::string tableOf(std::vector<KernelFacts> Kernels,
     std::string Shown = K.Demangled.substr(0, LongestName);
     if (!llvm::json::isUTF8(Shown))
       Shown = llvm::json::fixUTF8(Shown);
-    std::string Pointers;
-    for (const PointerParameter &P : K.Rehearsal.Pointers)
-      Pointers += llvm::formatv("{0}{1}+{2}", P.IsWritten ? 'w' : 'r', P.Index,
-                                P.Offset);
     Text += llvm::formatv(
         " \\\n{{{0}, {1}, {2}, {3}, {4:F4}, {5:F4}, {6}, {7}, {8}, {9}, {10}, "
-        "{11}, {12}},",
+        "{11}, {12}, {13}, {14}},",
         literalOf(K.Name), literalOf(Shown), literalOf(K.Uncapped),
         literalOf(K.Plain), K.Added, K.Removed, K.IsProtected, K.WaitsForBlocks,
-        K.CallsFixedCode, literalOf(K.Rehearsal.Name), literalOf(Pointers),
-        K.Rehearsal.Parameters, K.Rehearsal.KeepsInputs);
+        K.CallsFixedCode, K.NeedsRehearsal, literalOf(K.Rehearsal.Name),
+        literalOf(K.Rehearsal.Variable), literalOf(K.Rehearsal.spellPointers()),
+        K.Rehearsal.Parameters, K.Rehearsal.Flags);
   }
   return Text + "\n";
 }

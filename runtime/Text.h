@@ -12,17 +12,32 @@ namespace sdc {
 /// Eight bytes of a kernel's parameter, through which it reaches memory.
 struct PointerParameter {
   unsigned Index = 0, Offset = 0;
-  bool IsWritten = false;
+  /// What IsRead must lie apart from what IsWritten. What IsFolded need not.
+  enum Use : char {
+    IsRead = 'r',
+    IsFolded = 'f',
+    IsWritten = 'w',
+    IsNull = 'n'
+  } How = IsRead;
 };
 
 struct RehearsalFacts {
   /// Of the rehearsed version; empty if there is none.
   std::string Name;
+  /// The variable that names the kernel in a report.
+  std::string Variable;
   unsigned Parameters = 0;
-  /// It reads nothing that it may write.
-  bool KeepsInputs = false;
-  /// Those that it writes through must lie apart from the rest.
+  /// The CueFlags that it allows.
+  int Flags = 0;
   std::vector<PointerParameter> Pointers;
+
+  std::string spellPointers() const {
+    std::string Text;
+    for (const PointerParameter &P : Pointers)
+      Text += static_cast<char>(P.How) + std::to_string(P.Index) + "+" +
+              std::to_string(P.Offset);
+    return Text;
+  }
 };
 
 /// What the runtime is told of one kernel.
@@ -36,6 +51,8 @@ struct KernelFacts {
   bool IsProtected = false, WaitsForBlocks = false;
   /// Even its plain version may call functions that are protected.
   bool CallsFixedCode = false;
+  /// Its twins leave out the main work, as with `wgmma`.
+  bool NeedsRehearsal = false;
   RehearsalFacts Rehearsal;
 };
 

@@ -3,8 +3,8 @@
 #ifndef SDCOPT_RUNTIME_TIMING_H
 #define SDCOPT_RUNTIME_TIMING_H
 
-#include "runtime/Budget.h"
 #include "runtime/Driver.h"
+#include "runtime/Learning.h"
 
 namespace sdcopt_runtime_v2 {
 
@@ -24,6 +24,8 @@ struct Sample {
   /// are part of their time.
   bool WasIdle;
   double HostTime;
+  /// When its first kernel was enqueued, or 0.
+  double Begun;
 };
 
 SDCOPT_FUNCTION double hostMicroseconds() {
@@ -96,7 +98,13 @@ SDCOPT_FUNCTION Sample *openSample(Account &Home, Size &Of, Choice Taken,
                                    void *Stream) {
   Sample *Opened = Home.Spare;
   Home.Spare = Opened->Next;
-  const Reading Seen = {Taken, Of.Now.Launches, Of.Now.Protected, 0, 0, 0};
+  const Reading Seen = {
+      Taken,
+      Of.Now.Launches,
+      {Of.Now.Protected[ByTwins], Of.Now.Protected[ByRehearsal]},
+      0,
+      0,
+      0};
   const Sample Contents = {&Of,
                            nullptr,
                            Opened->Start,
@@ -107,6 +115,7 @@ SDCOPT_FUNCTION Sample *openSample(Account &Home, Size &Of, Choice Taken,
                            keyOf(Stream),
                            Seen,
                            false,
+                           0,
                            0};
   *Opened = Contents;
   // In a crowd, the next few launches wait for this one too.
@@ -128,15 +137,28 @@ SDCOPT_FUNCTION void startTiming(Sample *Taken, void *Stream) {
       driver().RecordEvent(Taken->Start, Stream) ? -1 : hostMicroseconds();
 }
 
+/// From here on the GPU has work, however long the host takes over the rest.
+SDCOPT_FUNCTION void noteFirstKernel(Sample *Taken) {
+  if (!Taken || Taken->Begun > 0)
+    return;
+  const RelaxedCalls Relaxed;
+  Taken->Begun = hostMicroseconds();
+  Taken->WasIdle = Taken->WasIdle || !driver().QueryEvent(Taken->Start);
+}
+
 SDCOPT_FUNCTION void stopTiming(Sample *Taken, void *Stream, bool Launched) {
   if (!Taken)
     return;
   const double Now = hostMicroseconds();
   const bool IsGood = Launched && Taken->HostTime >= 0 &&
                       !driver().RecordEvent(Taken->End, Stream);
-  const RelaxedCalls Relaxed;
-  Taken->HostTime = Now - Taken->HostTime;
-  Taken->WasIdle = Taken->WasIdle || !driver().QueryEvent(Taken->Start);
+  // Unless a later call of a rehearsal has had to set something up.
+  const double Longest = 300,
+               End = Taken->Begun > 0 && Now - Taken->Begun < Longest
+                         ? Taken->Begun
+                         : Now;
+  noteFirstKernel(Taken);
+  Taken->HostTime = End - Taken->HostTime;
   SDCOPT_STORE(Taken->State, IsGood ? Recorded : Spoilt);
 }
 
@@ -154,7 +176,7 @@ SDCOPT_FUNCTION void readSample(Account &Home, Sample &Taken) {
   if (Taken.State == Spoilt || Taken.Epoch != Of.Now.Epoch ||
       Taken.Seen.Launches <= Of.Now.Priced || (IsOdd && Of.Prices.Added) ||
       driver().ElapsedTime(&Milliseconds, Taken.Start, Taken.End))
-    return forget(Of, Taken.Seen.Taken.Timing);
+    return forget(Of, Taken.Seen.Taken);
   double Offset = sampleCost();
   if (Taken.WasIdle)
     Offset =

@@ -158,10 +158,10 @@ SDCOPT_FUNCTION void loadNamed(Job &Work, Version Which, const char *Name) {
   SDCOPT_STORE(Loaded.Function, Function);
 
   const void *const Spare = Work.Versions[Plain].Function;
-  for (int Kind = Twins; Spare && Kind < Plain; ++Kind)
+  for (int Kind = Twins; Spare && Kind < VersionCount; ++Kind)
     if (void *Other = Work.Versions[Kind].Function)
       Work.Spills[Kind] =
-          attributeOf(Other, LocalBytes) >
+          attributeOf(Other, LocalBytes) -
           attributeOf(Work.Versions[Plain].Function, LocalBytes);
 }
 

@@ -31,13 +31,36 @@ SDCOPT_FUNCTION void takePlace(Watched &From) {
   SDCOPT_STORE(From.Box.Taken, Number);
 }
 
+/// Gives the count of failures that it has judged.
+SDCOPT_FUNCTION long long endUnlessRepaired(const Mailbox &Box) {
+  Shared &State = shared();
+  const long long Count = SDCOPT_LOAD(Box.Failures);
+  sys::lock(&State.Turn);
+  if (!State.Continue && !State.Ending && Count > SDCOPT_LOAD(Box.Repaired))
+    beginToEnd();
+  sys::unlock(&State.Turn);
+  return Count;
+}
+
+/// One flip spoils one block. More may be a defect, which only a rehearsal
+/// would have seen.
+SDCOPT_FUNCTION void endIfDefective(Watched &From) {
+  Shared &State = shared();
+  if (From.Settled < 2 || !SDCOPT_LOAD(ledger().HasUnrehearsed))
+    return;
+  sys::lock(&State.Turn);
+  const bool Ends = !State.Continue && !State.Ending;
+  if (Ends)
+    beginToEnd();
+  sys::unlock(&State.Turn);
+  if (Ends)
+    reportRecurrence(*From.Device);
+}
+
 SDCOPT_FUNCTION void attendTo(Watched &From) {
   Shared &State = shared();
   Mailbox &Box = From.Box;
-  sys::lock(&State.Turn);
-  if (!State.Continue && !State.Ending)
-    beginToEnd();
-  sys::unlock(&State.Turn);
+  endUnlessRepaired(Box);
 
   // A launch in which many threads fail should give one report.
   long long Count = SDCOPT_LOAD(Box.Failures);
@@ -47,7 +70,7 @@ SDCOPT_FUNCTION void attendTo(Watched &From) {
   // In this order, a failure that is not counted here fills a place of its own.
   if (!State.Ending)
     SDCOPT_STORE(Box.Burst, Box.Burst + 1);
-  Count = SDCOPT_LOAD(Box.Failures);
+  Count = endUnlessRepaired(Box);
 
   // The device counts before it claims, and the end must not come in between.
   if (State.Ending)
@@ -63,10 +86,12 @@ SDCOPT_FUNCTION void *watch(void *) {
   SDCOPT_STORE(State.Watcher, sys::threadId());
   for (unsigned Poll = 1;; ++Poll) {
     const bool AtEnd = SDCOPT_LOAD(State.Stage) == Exiting;
-    for (Watched *At = SDCOPT_LOAD(State.Mailboxes); At; At = At->Next)
+    for (Watched *At = SDCOPT_LOAD(State.Mailboxes); At; At = At->Next) {
       if (SDCOPT_LOAD(At->Box.Failures) != At->Settled ||
           hasUnreadPlace(At->Box))
         attendTo(*At);
+      endIfDefective(*At);
+    }
     if (AtEnd || State.Ending || Poll % PollsBetweenCounts == 0)
       reportCounts(AtEnd || State.Ending);
     if (State.Ending && notice().Signal && !AtEnd)

@@ -74,7 +74,7 @@ def main() -> None:
     print(f"{'':13}{'machine level':37}| PTX level\n{'':13}{heading} | {heading}")
     campaigns, ratios = [], []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
-        sources = sorted(BENCHMARKS.glob("*/*.cu"))
+        sources = sorted(BENCHMARKS.glob("[ab]*/*.cu"))
         for program in list(pool.map(lambda source: build(source, folder), sources)):
             alone = timed([str(program)])
             sass = inject(program, "sass", arguments.trials)

@@ -14,7 +14,7 @@ enum class Version { Twins, Uncapped, Plain, Rehearsed };
 inline constexpr Version FurtherVersions[] = {Version::Uncapped, Version::Plain,
                                               Version::Rehearsed};
 
-/// In reports; all but the last are values of SDC_VERSION too.
+/// In reports, and as values of SDC_VERSION.
 inline constexpr llvm::StringRef VersionNames[] = {"twin", "uncapped", "plain",
                                                    "rehearsed"};
 

@@ -22,8 +22,10 @@ namespace {
 struct Agent {
   explicit Agent(const Job &Work)
       : Types(Work.Known.Asked.OutputTypes),
-        JobWorker((Work.Guarded.IsWanted ? makeWholeProgramWorker
-                                         : makeReplayWorker)(Work, Watched)) {}
+        JobWorker(
+            (Work.Known.Asked.Model == FaultModel::Defect ? makeDefectWorker
+             : Work.Guarded.IsWanted ? makeWholeProgramWorker
+                                     : makeReplayWorker)(Work, Watched)) {}
 
   void add(CUcontext Context, uint64_t Address, uint64_t Size,
            bool IsOnHost = false) {
@@ -106,6 +108,37 @@ void afterCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
   }
 }
 
+void beforeCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
+  const auto Free = [&](uint64_t Address) {
+    if (const auto Found = A.Watched.Allocations.find(Address);
+        Found != A.Watched.Allocations.end())
+      A.JobWorker->onFree(Found->second);
+  };
+  switch (Id) {
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2:
+    return Free(as<cuMemFree_v2_params>(Data).dptr);
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync:
+  case CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz:
+    return Free(as<cuMemFreeAsync_params>(Data).dptr);
+  case CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset:
+  case CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2:
+  case CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2:
+    return A.JobWorker->onEnd();
+  default:
+    break;
+  }
+  const std::optional<Launch> Call = decodeLaunch(Id, Data);
+  if (!Call)
+    return;
+  // The types are for the program's allocations, and scores are none of those.
+  if (Call->Rehearsal && !Call->continuesRehearsal() && A.Allocated)
+    --A.Allocated;
+  if (const std::optional<Launch> Other = A.JobWorker->onLaunch(*Call)) {
+    replaceLaunch(Id, Data, *Other);
+    Replaced = true;
+  }
+}
+
 void onResource(Agent &A, CUpti_CallbackId Id, const CUpti_ResourceData &Data) {
   if (Id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto &M =
@@ -134,11 +167,7 @@ void CUPTIAPI onEvent(void *Self, CUpti_CallbackDomain Domain,
     return onResource(A, Id, *static_cast<const CUpti_ResourceData *>(Details));
   const auto &Data = *static_cast<const CUpti_CallbackData *>(Details);
   if (Data.callbackSite == CUPTI_API_ENTER) {
-    if (const std::optional<Launch> Call = decodeLaunch(Id, Data))
-      if (const std::optional<Launch> Other = A.JobWorker->onLaunch(*Call)) {
-        replaceLaunch(Id, Data, *Other);
-        Replaced = true;
-      }
+    beforeCall(A, Id, Data);
   } else if (std::exchange(Replaced, false)) {
     A.JobWorker->onReplaced(Data.context);
   } else if (Data.functionReturnValue &&
@@ -179,7 +208,15 @@ Error start(const char *JobPath) {
   // Left running, it would append rows to a campaign that has been resumed.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Never destroyed: callbacks go on arriving while the program exits.
-  auto *A = new Agent(Work);
+  static Agent *const A = new Agent(Work);
+  static const pid_t Owner = getpid();
+  std::atexit([] {
+    if (getpid() != Owner)
+      return;
+    const SaveAndRestore Inside(InsideAgent, true);
+    const std::scoped_lock Hold(A->Lock);
+    A->JobWorker->onEnd();
+  });
   if (Error Failure = subscribe(*A, Work.Cupti))
     A->JobWorker->stop(std::move(Failure));
   return Error::success();

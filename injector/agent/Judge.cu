@@ -78,13 +78,28 @@ extern "C" __global__ void judge(JudgeArguments A) {
   if (blockIdx.x != 0 || threadIdx.x != 0)
     return;
   Control &State = *A.State;
+  State.Seen.Detected |= A.Box->Failures > A.Box->Repaired;
   A.Judgements[A.Trial].Seen = State.Seen;
+  A.Judgements[A.Trial].WasRepaired = A.Box->Repaired > 0;
+  A.Box->Failures = A.Box->Repaired = A.Box->Culprit = 0;
   State.Seen = {};
   State.Next = A.Faults[A.Trial + 1];
   // A block that was stopped early leaves the grid's barrier half counted.
   if (State.Workspace)
     reinterpret_cast<uint32_t *>(State.Workspace)[1] = 0;
   *A.Finished = A.Trial + 1;
+}
+
+/// Adds a hash of each byte and its place to Sum.
+extern "C" __global__ void digest(const uint8_t *Bytes, uint64_t Count,
+                                  unsigned long long *Sum) {
+  unsigned long long Own = 0;
+  for (uint64_t At = blockIdx.x * blockDim.x + threadIdx.x; At < Count;
+       At += uint64_t{gridDim.x} * blockDim.x) {
+    const uint64_t Mixed = (At << 8 | Bytes[At]) * 0x9e3779b97f4a7c15;
+    Own += (Mixed ^ Mixed >> 32) * 0xd6e8feb86659fd93;
+  }
+  atomicAdd(Sum, Own);
 }
 
 extern "C" __global__ void standIn(uint32_t *Ran) { *Ran = 1; }

@@ -1,10 +1,68 @@
 #include "injector/agent/Launches.h"
 
+#include "runtime/Steps.h"
 #include "support/VersionNames.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
 namespace sdc::agent {
+
+Launch Launch::judging() const {
+  return {Context,
+          Judge,
+          Kernel,
+          SDCOPT_COMPARE_SYMBOL,
+          {blocksOfJudges(*Rehearsal), 1, 1},
+          {judgesPerBlock(*Rehearsal), 1, 1}};
+}
+
+CUresult
+Launch::forEachStep(uint64_t Box,
+                    function_ref<CUresult(const Launch &)> Visit) const {
+  if (!Rehearsal)
+    return Visit(*this);
+  sdcopt_runtime_v2::Cue &Given = *Rehearsal;
+  const SaveAndRestore Kept(Given);
+  Given.Box = reinterpret_cast<void *>(Box);
+  Given.Name = reinterpret_cast<void *>(Box + offsetof(RehearsalBox, Name));
+  Given.Doubt = reinterpret_cast<void *>(Box + offsetof(RehearsalBox, Doubt));
+  Launch Step = *this;
+  for (unsigned Number = 0; takeStep(Given, Number); ++Number) {
+    Step.Grid[0] = Given.Part[0] + Given.Shift;
+    if (const CUresult Status = Visit(Step))
+      return Status;
+  }
+  void *Argument = &Given;
+  Step = judging();
+  Step.Arguments = &Argument;
+  return Visit(Step);
+}
+
+uint64_t Launch::threadsOfAllSteps() const {
+  uint64_t Sum = 0;
+  forEachStep(0, [&](const Launch &Step) {
+    Sum += Step.threads();
+    return CUDA_SUCCESS;
+  });
+  return Sum;
+}
+
+static void findRehearsal(Launch &Call) {
+  size_t Count = 0, Offset = 0, Bytes = 0;
+  while (cuFuncGetParamInfo(Call.Function, Count, &Offset, &Bytes) ==
+         CUDA_SUCCESS)
+    ++Count;
+  CUmodule Module = nullptr;
+  if (Count && cuFuncGetModule(&Module, Call.Function) == CUDA_SUCCESS &&
+      cuModuleGetFunction(&Call.Judge, Module, SDCOPT_COMPARE_SYMBOL) ==
+          CUDA_SUCCESS)
+    Call.Rehearsal =
+        static_cast<sdcopt_runtime_v2::Cue *>(Call.Arguments[Count - 1]);
+  else
+    Call.Obstacle = "the parts of its rehearsal cannot be found";
+}
 
 template <typename Shape>
 static Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
@@ -27,7 +85,10 @@ static Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
   const bool PerThread =
       !S.hStream && StringRef(Data.functionName).ends_with("_ptsz");
   CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  cuStreamIsCapturing(PerThread ? CU_STREAM_PER_THREAD : S.hStream, &Capture);
+  Call.Stream = PerThread ? CU_STREAM_PER_THREAD : S.hStream;
+  cuStreamIsCapturing(Call.Stream, &Capture);
+  if (splitVersion(Entry).second == Version::Rehearsed)
+    findRehearsal(Call);
   if (Capture != CU_STREAM_CAPTURE_STATUS_NONE)
     Call.Obstacle = "it is captured into a CUDA graph";
   return Call;
@@ -84,7 +145,7 @@ static void rewrite(const CUpti_CallbackData &Data, const Launch &Other) {
   P.f = Other.Function;
   P.kernelParams = Other.Arguments;
   if constexpr (requires { P.extra; })
-    P.extra = nullptr;
+    P.extra = Other.Extra;
   if constexpr (requires { P.config; }) {
     // The configuration is the program's own, and may be used again.
     thread_local CUlaunchConfig Config;

@@ -5,6 +5,7 @@
 #include "injector/Control.h"
 #include "injector/PatchRequest.h"
 #include "injector/agent/Cuda.h"
+#include "runtime/Score.h"
 
 #include <array>
 #include <deque>
@@ -19,7 +20,19 @@ struct Allocation {
   /// Pinned host memory is slow to judge, and joins a replay only if needed.
   bool IsOnHost = false;
   CUcontext Context = nullptr;
+  /// A rehearsal's scores are put back after a trial, but not judged.
+  bool IsScratch = false;
 };
+
+/// Null unless it is the runtime's.
+inline const sdcopt_runtime_v1::Mailbox *mailboxIn(const Allocation &A) {
+  using namespace sdcopt_runtime_v1;
+  const auto *Box = reinterpret_cast<const Mailbox *>(A.Memory.Begin);
+  return A.IsOnHost && A.Memory.Size >= sizeof *Box &&
+                 Box->Magic == MailboxMagic
+             ? Box
+             : nullptr;
+}
 
 struct Program {
   /// By address.
@@ -40,19 +53,36 @@ struct Launch {
   bool Cooperative = false;
   /// Why it cannot be replayed; empty if it may be.
   llvm::StringRef Obstacle;
+  CUstream Stream = nullptr;
+  /// The last argument of a rehearsed kernel, and the kernel that judges it.
+  sdcopt_runtime_v2::Cue *Rehearsal = nullptr;
+  CUfunction Judge = nullptr;
+
+  /// The first launch of a rehearsal stands for all of them.
+  bool continuesRehearsal() const {
+    return Entry == SDCOPT_COMPARE_SYMBOL || (Rehearsal && Rehearsal->Step);
+  }
+  /// Without its arguments.
+  Launch judging() const;
+  /// Visits this launch, or all those of its rehearsal, which then reports to
+  /// the RehearsalBox at Box.
+  CUresult
+  forEachStep(uint64_t Box,
+              llvm::function_ref<CUresult(const Launch &)> Visit) const;
+  uint64_t threadsOfAllSteps() const;
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
   uint64_t threads() const {
     return uint64_t{Grid[0]} * Grid[1] * Grid[2] * threadsPerBlock();
   }
   /// Starts Code with this launch's shape and arguments.
-  CUresult start(CUfunction Code, CUstream Stream) const {
+  CUresult start(CUfunction Code, CUstream In) const {
     if (Cooperative)
       return cuLaunchCooperativeKernel(Code, Grid[0], Grid[1], Grid[2],
                                        Block[0], Block[1], Block[2],
-                                       DynamicShared, Stream, Arguments);
+                                       DynamicShared, In, Arguments);
     return cuLaunchKernel(Code, Grid[0], Grid[1], Grid[2], Block[0], Block[1],
-                          Block[2], DynamicShared, Stream, Arguments, Extra);
+                          Block[2], DynamicShared, In, Arguments, Extra);
   }
 };
 

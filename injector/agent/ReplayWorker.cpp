@@ -28,6 +28,8 @@ public:
 
   std::optional<Launch> onLaunch(const Launch &Call) override {
     const Settings &Asked = Work.Known.Asked;
+    if (Call.continuesRehearsal())
+      return std::nullopt;
     if (Asked.LaunchLimit && Seen == Asked.LaunchLimit)
       _exit(0);
     // By the golden ratio, which follows no period of the program.
@@ -52,7 +54,10 @@ private:
   struct Replay {
     TrialRunner *Runner;
     Target *Kernel;
-    CUfunction Patched = nullptr;
+    /// Of a rehearsal, whose threads from FirstJudge on are this one's.
+    Target *Judge = nullptr;
+    uint64_t FirstJudge = NoThread;
+    Kernels Patched;
     Shares Threads;
     uint32_t HangLimit = 0;
     LaunchRecord Record;
@@ -90,12 +95,20 @@ Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
   TrialRunner &Runner = runnerOf(Call.Context);
   Replay R{&Runner, &Kernel};
   R.Record = {Call.Kernel, Kernel.Fingerprint};
+  if (Call.Rehearsal) {
+    const Launch Judging = Call.judging();
+    SDC_TRY(Found, targetsOf(Judging));
+    R.Judge = Found.front().get();
+    R.FirstJudge = Call.threadsOfAllSteps() - Judging.threads();
+    SDC_TRY(Copy, guard(Judging, *R.Judge, /*WithHostMemory=*/false));
+    R.Patched.Judge = Copy.Code;
+  }
   // The guarded copy runs first, to show that the kernel touches nothing which
   // we could not put back.
   std::vector<ThreadCounts> Counts;
   for (const bool WithHostMemory : {false, true}) {
     SDC_TRY(Copy, guard(Call, Kernel, WithHostMemory));
-    R.Patched = Copy.Code;
+    R.Patched.Own = Copy.Code;
     SDC_CHECK(Runner.capture(Call, std::move(Copy.Memory)));
     SDC_TRY(Counted, Runner.count(R.Patched));
     Counts = std::move(Counted);
@@ -115,7 +128,8 @@ Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
 
   SDC_CHECK(Runner.recordGolden());
   const unsigned Runs = Kernel.HasAtomics ? 16 : 2;
-  SDC_TRY(Own, Runner.calibrate(Call.Function, std::vector<Fault>(Runs)));
+  SDC_TRY(Own, Runner.calibrate({Call.Function, Call.Judge},
+                                std::vector<Fault>(Runs)));
   // A victim takes another way through the patched code, which must be as true.
   std::vector<Fault> Harmless(std::max(Runs, 4U));
   for (size_t Run = 1; Run < Harmless.size() && R.Threads.total(); ++Run)
@@ -175,7 +189,9 @@ Error ReplayWorker::survey(const Launch &Call) {
 static Outcome outcomeOf(const Judgement &V) {
   if (!V.Seen.Fired)
     return Outcome::Unreached;
-  return symptomOf(V.Seen).value_or(V.Differs ? Outcome::Sdc : Outcome::Masked);
+  return symptomOf(V.Seen).value_or(V.Differs       ? Outcome::Sdc
+                                    : V.WasRepaired ? Outcome::Repaired
+                                                    : Outcome::Masked);
 }
 
 Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
@@ -213,7 +229,8 @@ Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
   for (const auto [Row, Planted, V] : zip(Rows, Faults, *Judgements)) {
     Row.Result = outcomeOf(V);
     if (V.Seen.Fired)
-      R.Kernel->describe(V.Seen.Fired - 1, Planted, Row);
+      (Planted.Thread < R.FirstJudge ? R.Kernel : R.Judge)
+          ->describe(V.Seen.Fired - 1, Planted, Row);
     if (Row.Result == Outcome::Sdc &&
         (!V.DiffersUntyped || std::isinf(V.Error)))
       Row.Error = V.Error;

@@ -24,6 +24,9 @@ public:
     MakesCalls = any_of(Instructions, [](const sass::Instruction &I) {
       return I.Name == "CALL";
     });
+    for (const sass::Instruction &I : Instructions)
+      if (const std::optional<Unit> In = sass::unitOf(I))
+        ++UnitUses[static_cast<size_t>(*In)];
     Fingerprint = fingerprint(Binary.Image);
     Ptx = ptx::embeddedPtx(Binary);
     StringRef(Ptx).split(PtxText, '\n');
@@ -121,6 +124,9 @@ Expected<Targets> findInCubins(const Program &Watched, const Launch &Call,
     auto New = std::make_unique<SassTarget>(std::move(Binary));
     SDC_CHECK(New->open(Call, Work));
     Found.push_back(std::move(New));
+    // Every module has the same judge.
+    if (Call.Entry == SDCOPT_COMPARE_SYMBOL)
+      break;
   }
   if (Found.empty())
     return fail("its machine code was not seen");

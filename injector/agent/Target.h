@@ -25,6 +25,8 @@ public:
   /// Empty unless the trials can name its lines.
   std::string Ptx;
   bool HasAtomics = false;
+  /// Its instructions for each Unit.
+  std::array<uint64_t, std::size(UnitNames)> UnitUses{};
   /// The program's own `__device__` variables in this kernel's module.
   std::map<std::string, Range> Variables;
 

@@ -1,6 +1,7 @@
 #include "injector/agent/TrialRunner.h"
 
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <cmath>
@@ -28,7 +29,59 @@ Error TrialRunner::open() {
   void *Word = nullptr;
   SDC_CUDA(cuMemHostAlloc(&Word, sizeof *Finished, CU_MEMHOSTALLOC_DEVICEMAP));
   Finished = static_cast<uint32_t *>(Word);
-  return State.reserve(sizeof(Control));
+  SDC_CUDA(cuModuleGetFunction(&Digest, Loaded, "digest"));
+  CUdevice Device = 0;
+  SDC_CUDA(cuCtxGetDevice(&Device));
+  SDC_CUDA(cuDeviceGetAttribute(
+      &Multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, Device));
+  SDC_CHECK(Box.upload(std::vector{RehearsalBox{{.Continue = 1}}}, Stream));
+  return State.upload(std::vector<Control>(1), Stream);
+}
+
+Expected<Events> TrialRunner::takeEvents() {
+  SDC_TRY(Now, State.download<Control>(1, Stream));
+  const Events Seen = Now.front().Seen;
+  if (Seen.Fired)
+    SDC_CHECK(State.upload(std::vector<Control>(1), Stream));
+  return Seen;
+}
+
+Expected<uint64_t> TrialRunner::digest(CUcontext Context, Range Part) {
+  SDC_CUDA(cuCtxPushCurrent(Context));
+  const scope_exit Pop([&] { cuCtxPopCurrent(&Context); });
+  SDC_CUDA(cuCtxSynchronize());
+  SDC_CHECK(Counts.upload(std::vector<uint64_t>(1), Stream));
+  CUdeviceptr Sum = Counts.address();
+  void *Arguments[] = {&Part.Begin, &Part.Size, &Sum};
+  SDC_CUDA(cuLaunchKernel(Digest, 8 * Multiprocessors, 1, 1, JudgeThreads, 1, 1,
+                          0, Stream, Arguments, nullptr));
+  SDC_TRY(Found, Counts.download<uint64_t>(1, Stream));
+  return Found.front();
+}
+
+/// A rehearsal's threads are numbered on through its launches.
+CUresult TrialRunner::start(Kernels Code, const Fault &Planted) {
+  if (!Call.Rehearsal)
+    return Call.start(Code.Own, Stream);
+  uint64_t First = 0;
+  return Call.forEachStep(Box.address(), [&](const Launch &Step) {
+    const auto Set = [&](size_t Offset, uint32_t Value) {
+      cuMemsetD32Async(State.address() + Offset, Value, 1, Stream);
+    };
+    const uint64_t Own = Planted.Thread - First;
+    Set(offsetof(Fault, Thread), Own < Step.threads() ? Own : NoThread);
+    if (Counting) {
+      const uint64_t Address = Counts.address() + First * sizeof(ThreadCounts);
+      Set(offsetof(Control, Counts), Lo_32(Address));
+      Set(offsetof(Control, Counts) + 4, Hi_32(Address));
+    }
+    First += Step.threads();
+    // The judge of a wrong block looks at thousands of others.
+    constexpr uint32_t JudgesLimit = 1 << 21;
+    if (!Step.Rehearsal)
+      Set(offsetof(Fault, Limit), JudgesLimit);
+    return Step.start(Step.Rehearsal ? Code.Own : Code.Judge, Stream);
+  });
 }
 
 Launch TrialRunner::standIn() {
@@ -91,6 +144,9 @@ Error TrialRunner::capture(const Launch &NewCall,
   Chunks = Table.size();
   SDC_CHECK(ChunkTable.upload(Table, Stream));
   Scales.assign(Memory.size() + 1, {0, -1});
+  for (const auto [A, Own] : zip(Memory, Scales))
+    if (A.IsScratch)
+      Own.Noise = INFINITY;
   SDC_CHECK(ScaleTable.upload(Scales, Stream));
   SDC_CHECK(Noise.upload(std::vector<double>(Scales.size()), Stream));
   return save(Before);
@@ -128,7 +184,7 @@ Expected<double> TrialRunner::rootMeanSquare(size_t Index) {
 }
 
 Error TrialRunner::recordGolden() {
-  SDC_CUDA(Call.start(Call.Function, Stream));
+  SDC_CUDA(start({Call.Function, Call.Judge}, {}));
   SDC_CHECK(save(Golden));
   for (const auto [A, Offset] : zip(Memory, Offsets))
     SDC_CUDA(cuMemcpyAsync(A.Memory.Begin, Before.address() + Offset,
@@ -161,10 +217,10 @@ Error TrialRunner::wait(size_t Runs) {
   return Error::success();
 }
 
-Expected<std::vector<Judgement>> TrialRunner::run(CUfunction Code,
+Expected<std::vector<Judgement>> TrialRunner::run(Kernels Code,
                                                   std::vector<Fault> Faults) {
   // A launch blocks once the queue is full, where a stall could not be noticed.
-  constexpr uint32_t Ahead = 128;
+  const uint32_t Ahead = Call.Rehearsal ? 16 : 128;
   const uint32_t Runs = Faults.size();
   Faults.emplace_back();
   SDC_CHECK(FaultTable.upload(Faults, Stream));
@@ -177,6 +233,7 @@ Expected<std::vector<Judgement>> TrialRunner::run(CUfunction Code,
   JudgeArguments Arguments{ChunkTable.as<Chunk>(),
                            ScaleTable.as<Scale>(),
                            State.as<Control>(),
+                           Box.as<sdcopt_runtime_v1::Mailbox>(),
                            FaultTable.as<Fault>(),
                            Judgements.as<Judgement>(),
                            Calibrating ? Noise.as<double>() : nullptr,
@@ -186,7 +243,7 @@ Expected<std::vector<Judgement>> TrialRunner::run(CUfunction Code,
   for (; Arguments.Trial < Runs; ++Arguments.Trial) {
     if (Arguments.Trial > Ahead)
       SDC_CHECK(wait(Arguments.Trial - Ahead));
-    CUresult Status = Call.start(Code, Stream);
+    CUresult Status = start(Code, Faults[Arguments.Trial]);
     if (Status == CUDA_SUCCESS)
       Status = cuLaunchKernel(Judge, Chunks, 1, 1, JudgeThreads, 1, 1, 0,
                               Stream, Pointers, nullptr);
@@ -203,8 +260,8 @@ Expected<std::vector<Judgement>> TrialRunner::run(CUfunction Code,
   return Judgements.download<Judgement>(Runs, Stream);
 }
 
-Expected<std::vector<ThreadCounts>> TrialRunner::count(CUfunction Code) {
-  const size_t Bytes = Call.threads() * sizeof(ThreadCounts);
+Expected<std::vector<ThreadCounts>> TrialRunner::count(Kernels Code) {
+  const size_t Bytes = Call.threadsOfAllSteps() * sizeof(ThreadCounts);
   SDC_CHECK(Counts.reserve(Bytes));
   SDC_CUDA(cuMemsetD8Async(Counts.address(), 0, Bytes, Stream));
   const SaveAndRestore Mode(Counting, true);
@@ -215,10 +272,10 @@ Expected<std::vector<ThreadCounts>> TrialRunner::count(CUfunction Code) {
   const Events &Seen = Results.front().Seen;
   if (Seen.Crashed || Seen.Hung || Seen.Detected)
     return std::vector<ThreadCounts>();
-  return Counts.download<ThreadCounts>(Call.threads(), Stream);
+  return Counts.download<ThreadCounts>(Call.threadsOfAllSteps(), Stream);
 }
 
-Expected<unsigned> TrialRunner::calibrate(CUfunction Code,
+Expected<unsigned> TrialRunner::calibrate(Kernels Code,
                                           std::vector<Fault> Harmless) {
   // A few runs do not show the largest error that chance can give.
   constexpr double Margin = 16;

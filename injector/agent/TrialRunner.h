@@ -24,12 +24,22 @@ struct DeviceFault : llvm::ErrorInfo<DeviceFault> {
   static inline char ID = 0;
 };
 
+/// A launch's kernel, and the judge of its rehearsal if it is one.
+struct Kernels {
+  CUfunction Own = nullptr, Judge = nullptr;
+};
+
 /// One for each context.
 class TrialRunner {
 public:
   llvm::Error open();
   uint64_t controlAddress() const { return State.address(); }
+  uint64_t boxAddress() const { return Box.address(); }
   CUstream stream() const { return Stream; }
+  int multiprocessors() const { return Multiprocessors; }
+  /// What guarded kernels have recorded since the last call.
+  llvm::Expected<Events> takeEvents();
+  llvm::Expected<uint64_t> digest(CUcontext Context, Range Part);
 
   /// Saves Memory as the state that each run starts from.
   llvm::Error capture(const Launch &Call, std::vector<Allocation> Memory);
@@ -42,28 +52,29 @@ public:
   llvm::Error recordGolden();
 
   /// Runs Code once for each fault. Memory ends as it was captured.
-  llvm::Expected<std::vector<Judgement>> run(CUfunction Code,
+  llvm::Expected<std::vector<Judgement>> run(Kernels Code,
                                              std::vector<Fault> Faults);
   /// Runs patched Code with no fault. Empty if a guard stopped a thread.
-  llvm::Expected<std::vector<ThreadCounts>> count(CUfunction Code);
+  llvm::Expected<std::vector<ThreadCounts>> count(Kernels Code);
   /// Runs Code with faults that change nothing, and from now on overlooks
   /// errors like those that it shows. Gives the number of allocations that have
   /// shown any so far.
-  llvm::Expected<unsigned> calibrate(CUfunction Code,
-                                     std::vector<Fault> Harmless);
+  llvm::Expected<unsigned> calibrate(Kernels Code, std::vector<Fault> Harmless);
 
 private:
   llvm::Error save(const Buffer &Into);
+  CUresult start(Kernels Code, const Fault &Planted);
   llvm::Error wait(size_t Runs);
   llvm::Expected<double> rootMeanSquare(size_t Index);
 
   LoadedModule Module;
-  CUfunction Judge = nullptr, StandIn = nullptr;
+  CUfunction Judge = nullptr, StandIn = nullptr, Digest = nullptr;
+  int Multiprocessors = 0;
   void *StandInArgument = &Finished;
   CUstream Stream = nullptr;
   volatile uint32_t *Finished = nullptr;
   Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Judgements,
-      Counts, Noise;
+      Counts, Noise, Box;
 
   Launch Call;
   std::vector<Allocation> Memory;

@@ -51,7 +51,7 @@ private:
 
   Error measure(const Launch &Call) {
     SDC_TRY(Copy, prepare(Call));
-    SDC_TRY(Counts, runnerOf(Call.Context).count(Copy.second));
+    SDC_TRY(Counts, runnerOf(Call.Context).count({Copy.second}));
     if (Counts.empty())
       return fail(UnguardableMessage);
     send({{"kernel", Call.Kernel},
@@ -86,7 +86,7 @@ private:
                         : *max_element(make_second_range(Run.HangLimits));
     SDC_TRY(Copy, prepare(Call));
     Expected<std::vector<Judgement>> Judgements =
-        runnerOf(Call.Context).run(Copy.second, {Planted});
+        runnerOf(Call.Context).run({Copy.second}, {Planted});
     if (!Judgements) {
       // A launch that corrupt data has made invalid fails with an error, too.
       Outcome Symptom = Outcome::Crash;

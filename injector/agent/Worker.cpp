@@ -1,6 +1,5 @@
 #include "injector/agent/Worker.h"
 
-#include "runtime/Mailbox.h"
 #include "support/Files.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -43,12 +42,13 @@ bool Worker::isWanted(const Launch &Call) const {
          Wanted.match(demangle(Call.Kernel));
 }
 
-Expected<const Targets &> Worker::targetsOf(const Launch &Call) {
+Expected<const Targets &> Worker::targetsOf(const Launch &Call, bool Waits) {
   if (!Call.Obstacle.empty())
     return fail(Call.Obstacle);
-  if (Call.threads() > MostThreads)
+  if (Waits && Call.threads() > MostThreads)
     return fail("it has more than 2^26 threads; give it a smaller input");
-  if (Error Failure = check(cuCtxSynchronize(), "the program's earlier work"))
+  if (Error Failure = check(Waits ? cuCtxSynchronize() : CUDA_SUCCESS,
+                            "the program's earlier work"))
     stop(std::move(Failure));
   std::unique_ptr<PerContext> &Here = Contexts[Call.Context];
   if (!Here) {
@@ -66,29 +66,30 @@ Expected<const Targets &> Worker::targetsOf(const Launch &Call) {
   return Known;
 }
 
-static bool isMailbox(const Allocation &A) {
-  using namespace sdcopt_runtime_v1;
-  return A.Memory.Size >= sizeof(Mailbox) &&
-         reinterpret_cast<const Mailbox *>(A.Memory.Begin)->Magic ==
-             MailboxMagic;
-}
-
 Expected<Worker::Guarded> Worker::guard(const Launch &Call, Target &Kernel,
                                         bool WithHostMemory) {
   Guarded Copy;
   for (const auto &[Address, A] : Watched.Allocations)
-    if (A.IsOnHost ? WithHostMemory && !isMailbox(A)
+    if (A.IsOnHost ? WithHostMemory && !mailboxIn(A)
                    : A.Context == Call.Context)
-      Copy.Memory.push_back(A);
+      Copy.Memory.emplace_back(A).IsScratch =
+          Call.Rehearsal &&
+          Address == reinterpret_cast<uint64_t>(Call.Rehearsal->Scores);
   for (const auto &[Name, Where] : Kernel.Variables)
     Copy.Memory.push_back({Where});
   TrialRunner &Runner = runnerOf(Call.Context);
   PatchRequest Request{Runner.controlAddress()};
   for (const Allocation &A : Copy.Memory)
     Request.Allowed.Global.push_back(A.Memory);
+  if (Call.Entry == SDCOPT_COMPARE_SYMBOL)
+    Request.Allowed.Global.push_back(
+        {Runner.boxAddress(), sizeof(RehearsalBox)});
+  if (Work.Known.Asked.Model == FaultModel::Defect)
+    Request.Defective = Work.Defective;
   for (const uint32_t Handle : Watched.Textures)
     Request.Allowed.Textures.push_back({Handle, 1});
-  SDC_TRY(Code, Kernel.load(Call, Request, Runner.stream()));
+  SDC_TRY(Code, Kernel.load(Call, Request,
+                            Request.Defective ? Call.Stream : Runner.stream()));
   Copy.Code = Code;
   return Copy;
 }

@@ -22,6 +22,9 @@ public:
   virtual std::optional<Launch> onLaunch(const Launch &Call) = 0;
   /// After the program's call that made the launch in its place.
   virtual void onReplaced(CUcontext) {}
+  /// Before an allocation goes; and before all do.
+  virtual void onFree(const Allocation &) {}
+  virtual void onEnd() {}
   void onContextDestroyed(CUcontext Context);
   [[noreturn]] void stop(llvm::Error Failure) const;
   [[noreturn]] void stop(const Launch &Call, llvm::Error Failure) const;
@@ -35,7 +38,9 @@ protected:
 
   bool isWanted(const Launch &Call) const;
   /// Waits for the program's earlier work. Fails if Call cannot be replayed.
-  llvm::Expected<const Targets &> targetsOf(const Launch &Call);
+  llvm::Expected<const Targets &> targetsOf(const Launch &Call,
+                                            bool Waits = true);
+  bool hasRunner(CUcontext Context) const { return Contexts.contains(Context); }
   TrialRunner &runnerOf(CUcontext Context) {
     return Contexts.at(Context)->Runner;
   }
@@ -46,6 +51,7 @@ protected:
   void send(const Json &Message) const;
 
   const Job Work;
+  const Program &Watched;
 
 private:
   struct PerContext {
@@ -53,7 +59,6 @@ private:
     std::map<CUfunction, Targets> Kernels;
   };
 
-  const Program &Watched;
   const llvm::Regex Wanted;
   std::map<CUcontext, std::unique_ptr<PerContext>> Contexts;
 };
@@ -64,6 +69,8 @@ std::unique_ptr<Worker> makeReplayWorker(Job Work, const Program &Watched);
 /// Runs every kernel guarded, plants one fault, and lets the program go on.
 std::unique_ptr<Worker> makeWholeProgramWorker(Job Work,
                                                const Program &Watched);
+/// Runs every kernel guarded, with the job's defect.
+std::unique_ptr<Worker> makeDefectWorker(Job Work, const Program &Watched);
 
 /// Nothing if no thread was stopped.
 std::optional<Outcome> symptomOf(const Events &Seen);

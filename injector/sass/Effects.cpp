@@ -61,7 +61,7 @@ static constexpr Family Families[] = {
     {"ST", Shape::None, true, Space::Generic},
     {"BRA BRX BSSY BSYNC BREAK CALL RET EXIT BPT NOP YIELD NANOSLEEP WARPSYNC "
      "ENDCOLLECTIVE BAR DEPBAR LDGDEPBAR MEMBAR FENCE ERRBAR CGAERRBAR CCTL "
-     "PMTRIG PREEXIT ACQBULK",
+     "PMTRIG PREEXIT ACQBULK WARPGROUP",
      Shape::None},
 };
 
@@ -241,6 +241,72 @@ static std::optional<std::vector<Access>> accessesOf(const Instruction &I,
   if (F.Memory == Space::Texture)
     return std::nullopt;
   return Found;
+}
+
+static bool isWarpgroupProduct(const Instruction &I) {
+  return StringRef(I.Name).ends_with("GMMA");
+}
+
+static bool awaitsWarpgroup(const Instruction &I) {
+  return I.Name == "WARPGROUP" && I.has("DEPBAR") && !lastNumber(I, 1);
+}
+
+/// As of `HGMMA.64x128x16.F32 R24, ...`, which its 128 threads share.
+static std::vector<Destination> accumulatorsOf(const Instruction &I) {
+  unsigned Columns = 0;
+  StringRef(I.Modifiers.front()).split('x').second.consumeInteger(10, Columns);
+  std::vector<Destination> Found;
+  if (const auto First = parseRegister(I.Operands.front()))
+    for (unsigned Step = 0; Step < Columns / (I.has("F16") ? 4 : 2); ++Step)
+      Found.push_back({First->Kind, First->Number + Step});
+  sharePicks(Found);
+  return Found;
+}
+
+std::optional<Unit> unitOf(const Instruction &I) {
+  const auto IsAmong = [&](StringRef Names) {
+    return is_contained(split(Names, ' '), I.Name);
+  };
+  if (IsAmong("FADD FMUL FFMA"))
+    return Unit::Single;
+  if (IsAmong("DADD DMUL DFMA"))
+    return Unit::Double;
+  if (IsAmong("HMMA IMMA DMMA BMMA") || awaitsWarpgroup(I))
+    return Unit::Tensor;
+  if (IsAmong("IADD3 IMAD VIADD LEA LOP3 SHF IABS IDP") && !I.has("MOV"))
+    return Unit::Integer;
+  return std::nullopt;
+}
+
+void keepTargetOf(Unit In, const Instruction &I, Effects &Does) {
+  Does.IsUntargetable = false;
+  erase_if(Does.Destinations, [&](const Destination &D) {
+    return D.Kind != Destination::Register || unitOf(I) != In;
+  });
+  if (!Does.Destinations.empty())
+    Does.Destinations = {Does.Destinations.back()};
+  sharePicks(Does.Destinations);
+}
+
+Expected<std::vector<Effects>> effectsOf(const Listing &Instructions) {
+  const bool HasProducts = any_of(Instructions, isWarpgroupProduct);
+  std::vector<Effects> All;
+  std::vector<Destination> Accumulators;
+  for (const Instruction &I : Instructions) {
+    Effects &Does = All.emplace_back();
+    if (isWarpgroupProduct(I))
+      Accumulators = accumulatorsOf(I);
+    else if (!I.InHandler)
+      SDC_CHECK(effectsOf(I).moveInto(Does));
+    if (awaitsWarpgroup(I))
+      Does.Destinations = std::exchange(Accumulators, {});
+    if (HasProducts && !Does.Destinations.empty() &&
+        unitOf(I).value_or(Unit::Integer) == Unit::Integer) {
+      Does.Destinations.clear();
+      Does.IsUntargetable = true;
+    }
+  }
+  return All;
 }
 
 Expected<Effects> effectsOf(const Instruction &I) {

@@ -2,6 +2,7 @@
 #ifndef SDCOPT_INJECTOR_SASS_EFFECTS_H
 #define SDCOPT_INJECTOR_SASS_EFFECTS_H
 
+#include "injector/Defect.h"
 #include "injector/sass/Listing.h"
 
 namespace sdc::sass {
@@ -55,6 +56,16 @@ struct Effects {
 
 /// Fails for an instruction whose faults could not be contained.
 llvm::Expected<Effects> effectsOf(const Instruction &I);
+
+/// Those of a kernel, with none for the error handler. The results of `wgmma`
+/// count where it is waited for. No guard knows its descriptors, so beside it
+/// only floating-point results can be targeted.
+llvm::Expected<std::vector<Effects>> effectsOf(const Listing &Instructions);
+
+/// The unit that computes its result, if a defect can lie there.
+std::optional<Unit> unitOf(const Instruction &I);
+/// Leaves the one register that a defect of that unit corrupts, or none.
+void keepTargetOf(Unit In, const Instruction &I, Effects &Does);
 
 } // namespace sdc::sass
 

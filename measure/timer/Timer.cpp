@@ -14,9 +14,12 @@
 #include <string>
 #include <string_view>
 #include <unistd.h>
+#include <utility>
 
 namespace sdc::timer {
 namespace {
+
+using sdcopt_runtime_v2::SampleJudges;
 
 struct Timer {
   void *Cupti = nullptr;
@@ -51,7 +54,8 @@ Timer &timer() {
 #define SDC_CUPTI(Name)                                                        \
   reinterpret_cast<decltype(&(Name))>(dlsym(timer().Cupti, #Name))
 
-/// The comparison that ends a rehearsal counts as its one launch.
+/// The comparison that ends a rehearsal counts as its one launch. That of a
+/// sample of blocks counts as none, since a plain launch follows.
 bool isPartOfRehearsal(std::string_view Kernel) {
   return Kernel.find("sdc_rehearsed") != Kernel.npos;
 }
@@ -73,11 +77,12 @@ void CUPTIAPI takeBuffer(CUcontext, uint32_t, uint8_t *Buffer, size_t,
         Record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && Kernel.start &&
         Kernel.end >= Kernel.start) {
       std::string_view Name = Kernel.name;
-      const bool IsPart = isPartOfRehearsal(Name);
-      if (IsPart || Name == SDCOPT_COMPARE_SYMBOL)
+      const bool IsPart = isPartOfRehearsal(Name),
+                 Judges = Name == SDCOPT_COMPARE_SYMBOL;
+      if (IsPart || Judges)
         Name = timer().rehearsedIn(Kernel.streamId, IsPart ? Name : "");
       auto &[Launches, Nanoseconds] = ByKernel[Name];
-      Launches += !IsPart;
+      Launches += !IsPart && !(Judges && Kernel.blockX == SampleJudges);
       Nanoseconds += Kernel.end - Kernel.start;
     }
   std::string Lines;
@@ -91,6 +96,20 @@ void CUPTIAPI takeBuffer(CUcontext, uint32_t, uint8_t *Buffer, size_t,
 void flush() {
   cuCtxSynchronize();
   SDC_CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+/// False for the calls that follow the first of a rehearsal.
+bool beginsLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Call) {
+  thread_local bool GoesOn = false;
+  if (Id != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || !Call.symbolName)
+    return !std::exchange(GoesOn, false);
+  const CUlaunchConfig &Config =
+      *static_cast<const cuLaunchKernelEx_params *>(Call.functionParams)
+           ->config;
+  return !std::exchange(
+      GoesOn, isPartOfRehearsal(Call.symbolName) ||
+                  (std::string_view(Call.symbolName) == SDCOPT_COMPARE_SYMBOL &&
+                   Config.blockDimX == SampleJudges));
 }
 
 void CUPTIAPI onEvent(void *, CUpti_CallbackDomain Domain, CUpti_CallbackId Id,
@@ -110,9 +129,7 @@ void CUPTIAPI onEvent(void *, CUpti_CallbackDomain Domain, CUpti_CallbackId Id,
   if (Domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
       Id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020)
     return flush();
-  if ((Id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx && Call.symbolName &&
-       isPartOfRehearsal(Call.symbolName)) ||
-      Own.Launches++ != Own.Limit)
+  if (!beginsLaunch(Id, Call) || Own.Launches++ != Own.Limit)
     return;
   flush();
   Own.write(StoppedEnding, "");

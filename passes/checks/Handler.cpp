@@ -60,8 +60,9 @@ Value *Handler::loadCleanSignature(IRBuilderBase &B) {
       {B.getInt32Ty()}, {});
 }
 
-std::string Handler::addName(StringRef Kernel) {
-  std::string Variable = "__sdcopt_name_" + utostr(Names++);
+std::string Handler::addName(StringRef Kernel, StringRef Ending) {
+  std::string Variable =
+      "__sdcopt_name_" + (Ending.empty() ? utostr(Names++) : Ending.str());
   ptx::appendModuleText(M, ptx::PrologueMetadata,
                         placeVariable(Variable, Kernel, Options.SourceName));
   return Variable;

@@ -57,8 +57,9 @@ public:
   /// A double that ptxas reads from the constant bank, and cannot know. Null
   /// once there is no room for more.
   llvm::Value *loadDouble(llvm::IRBuilderBase &B, uint64_t Bits);
-  /// Stores the text that names a kernel to the user, and gives its variable.
-  std::string addName(llvm::StringRef Kernel);
+  /// Stores the text that names a kernel to the user, and gives its variable,
+  /// whose name ends in a number unless Ending is given.
+  std::string addName(llvm::StringRef Kernel, llvm::StringRef Ending = "");
   /// Reports a failed check at a source line, or 0 if that is unknown. The
   /// thread may then go on.
   void call(llvm::IRBuilderBase &B, llvm::StringRef NameVariable,

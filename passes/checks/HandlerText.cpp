@@ -74,7 +74,7 @@ static constexpr StringLiteral LocatingItself = R"(
 	mov.u32 %word, %smid;
 	st.volatile.global.v4.u32 [%place+272], {%x, %y, %z, %word};)";
 
-static constexpr StringLiteral Waiting = R"(
+static constexpr StringLiteral Naming = R"(
 	st.volatile.global.u32 [%place+288], %line;
 	ld.global.u32 %offset, [%text+8];
 COPY:
@@ -88,7 +88,9 @@ COPY:
 	@%p bra COPY;
 	membar.sys;
 	st.volatile.global.u32 [%place+256], %number;
-WAIT:
+WAIT:)";
+
+static constexpr StringLiteral Waiting = R"(
 	mov.u64 %start, %globaltimer;
 SLEEP:
 	ld.volatile.global.u32 %word, [%box+12];
@@ -147,9 +149,11 @@ static constexpr StringLiteral Printing = R"(
 	trap;
 )";
 
-std::string handlerStatements(LastResort Ending, StringRef Locating) {
+std::string handlerStatements(LastResort Ending, StringRef Locating,
+                              StringRef GoesOn) {
   const std::string Reporting =
       (Counting + (Locating.empty() ? StringRef(LocatingItself) : Locating) +
+       Naming + (GoesOn.empty() ? "" : " @" + GoesOn.str() + " bra DONE;") +
        Waiting)
           .str();
   if (Ending == LastResort::Trap)

@@ -20,8 +20,10 @@ enum class LastResort : uint8_t {
 
 /// Statements that expect %text, %line and %box to be set. They end where the
 /// thread may go on. Unless Locating is empty, it fills in the block, the
-/// thread and the multiprocessor at %place, instead of the thread's own.
-std::string handlerStatements(LastResort Ending, llvm::StringRef Locating = "");
+/// thread and the multiprocessor at %place, instead of the thread's own. A
+/// thread in which the predicate GoesOn holds does not wait.
+std::string handlerStatements(LastResort Ending, llvm::StringRef Locating = "",
+                              llvm::StringRef GoesOn = "");
 
 /// What those statements call; empty for nothing.
 llvm::StringRef calleeOf(LastResort Ending);

@@ -136,6 +136,7 @@ std::vector<KernelFacts> describeKernels(Module &M, const Session &S) {
         All.emplace_back(F.getName().str(), demangle(F.getName()));
     Facts.IsProtected = reachesProtection(Whole);
     Facts.WaitsForBlocks = F.hasFnAttribute(note::WaitsForBlocks);
+    Facts.NeedsRehearsal = F.hasFnAttribute(note::NoCalls);
     Facts.CallsFixedCode = Whole.CallsOutside;
     if (const Function *Copy =
             M.getFunction(versionName(F.getName(), Version::Plain))) {

@@ -1,7 +1,7 @@
 // Patches a kernel as a campaign would, so that nvdisasm can check the result
 // where there is no GPU:
 //
-//   patch-cubin IN.cubin KERNEL OUT.cubin
+//   [DEFECT=1] patch-cubin IN.cubin KERNEL OUT.cubin
 //   [PROFILE=1] patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
 #include "injector/ptx/Modules.h"
 #include "injector/sass/CubinEditor.h"
@@ -23,10 +23,12 @@ static Error patch(const char *In, const char *Name, const char *Out) {
   SDC_TRY(Nvdisasm, findCudaTool("nvdisasm"));
   SDC_TRY(Code, sass::disassemble(Binary, *Kernel, Nvdisasm, Scratch.path()));
   outs() << (sass::hasAtomics(Code) ? "atomics\n" : "no atomics\n");
-  const PatchRequest Request{
+  PatchRequest Request{
       0x7f0011110000,
       {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
       128};
+  if (getenv("DEFECT"))
+    Request.Defective = {5, 1 << 3, Unit::Single, 1000, 0x100};
   SDC_TRY(Encoding, sass::instructionSetOf(Binary));
   SDC_TRY(Patched, Encoding->addTrampolines(Binary, *Kernel, Code, Request));
   return writeFile(Out, sass::rebuildCubin(Binary, *Kernel, Patched,

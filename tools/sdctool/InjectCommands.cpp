@@ -8,6 +8,7 @@
 #include "support/Files.h"
 #include "support/Process.h"
 #include "tools/sdctool/Commands.h"
+#include "tools/sdctool/DefectCommand.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -23,7 +24,7 @@ namespace sdc {
 
 static void printOutcomes(const OutcomeCounts &Counts, StringRef Name) {
   outs() << formatv("{0,8}", Counts.injected());
-  for (const uint64_t Count : ArrayRef(Counts.Counts).drop_back())
+  for (const uint64_t Count : ArrayRef(Counts.Counts).take_front(UsualOutcomes))
     outs() << formatv("{0,10:P1}",
                       Count / std::max<double>(Counts.injected(), 1));
   outs() << "  " << Name << '\n';
@@ -37,7 +38,7 @@ static void printSummary(const Campaign &Results) {
     All.add(Row);
   }
   outs() << "  trials";
-  for (const StringRef Name : ArrayRef(OutcomeNames).drop_back())
+  for (const StringRef Name : ArrayRef(OutcomeNames).take_front(UsualOutcomes))
     outs() << formatv("{0,10}", Name);
   outs() << "  kernel\n";
   for (const auto &[Kernel, Counts] : ByKernel)
@@ -63,6 +64,10 @@ static void printSummary(const Campaign &Results) {
                       Results.Launches.size());
   if (const std::string Sample = describeSample(Results); !Sample.empty())
     outs() << Sample << '\n';
+  if (All[Outcome::Repaired])
+    outs() << formatv("the other {0} trials were detected and repaired, and "
+                      "ended with the right bits\n",
+                      All[Outcome::Repaired]);
   if (All[Outcome::Unreached])
     outs()
         << All[Outcome::Unreached]
@@ -124,8 +129,8 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
 /// Runs the program once, to count the launches that the plan would take.
 static Error sampleLaunches(CampaignPlan &Plan, uint64_t Wanted) {
   SDC_TRY(Scratch, ScratchFolder::create());
-  SDC_TRY(Run, timeKernels({Plan.Asked.Command, Plan.Environment}, 0,
-                           Scratch.file("times")));
+  SDC_TRY(Run, timeKernels({Plan.Asked.Command, Plan.Environment},
+                           Plan.Asked.LaunchLimit, Scratch.file("times")));
   const Regex Chosen(Plan.Asked.Kernels);
   double Launches = 0;
   for (const auto &[Name, Versions] : Run.Kernels)
@@ -147,12 +152,12 @@ Subcommand addInject(CLI::App &App) {
     CampaignPlan Plan;
     std::string Shard;
     uint64_t Launches = 0;
+    DefectPlan Defects;
   };
   auto A = std::make_shared<Arguments>();
   Settings &Asked = A->Plan.Asked;
   CLI::App &C = *App.add_subcommand("inject", "Run a fault-injection campaign");
-  C.add_option("-o,--output", A->Plan.Folder, "The folder for its results")
-      ->required();
+  C.add_option("-o,--output", A->Plan.Folder, "The folder for its results");
   C.add_option("--trials", Asked.Trials, "How many faults (default: 1000)")
       ->check(CLI::Range(uint64_t{1}, MostTrials));
   C.add_option("--seed", Asked.Seed, "Chooses the faults (default: 1)");
@@ -178,7 +183,7 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--kernel-version", Asked.Kind,
                "Which version of a hardened kernel runs (default: twin)")
       ->type_name("")
-      ->transform(oneOf(ArrayRef(VersionNames).drop_back()));
+      ->transform(oneOf(VersionNames));
   CLI::Option *Whole =
       C.add_flag("--whole-program", Asked.WholeProgram,
                  "Judge the program's output, not the kernel's memory");
@@ -194,11 +199,21 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--shard", A->Shard,
                "Run one share (default: the MPI or Slurm rank's)")
       ->type_name("INDEX/COUNT");
+  C.add_option("--stop-after", Asked.LaunchLimit,
+               "End the program after this many launches")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50))
+      ->excludes(Whole);
+  addDefectOptions(C, A->Defects);
   C.add_option("program", Asked.Command,
                "After --, the program and its arguments")
       ->required();
-  return {&C, [A]() -> Error {
+  return {&C, [A, &C]() -> Error {
             CampaignPlan &Plan = A->Plan;
+            Plan.OnProgress = progressPrinter();
+            Plan.OnWarning = printWarning;
+            SDC_CHECK(refuseMixedOptions(C, Plan.Asked));
+            if (Plan.Asked.Model == FaultModel::Defect)
+              return injectDefects(C, Plan, A->Defects);
             if (std::string Problem;
                 !Plan.Asked.Kernels.empty() &&
                 !Regex(Plan.Asked.Kernels).isValid(Problem))
@@ -209,8 +224,6 @@ Subcommand addInject(CLI::App &App) {
                                       filesNamedBy(Plan.Asked.Command)));
             if (A->Launches)
               SDC_CHECK(sampleLaunches(Plan, A->Launches));
-            Plan.OnProgress = progressPrinter();
-            Plan.OnWarning = printWarning;
             SDC_TRY(Results, runCampaign(Plan));
             if (Plan.Asked.WholeProgram) {
               SDC_TRY(Replayed, loadCampaign(replayFolder(Plan.Folder)));

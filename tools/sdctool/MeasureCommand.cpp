@@ -64,7 +64,7 @@ Subcommand addMeasure(CLI::App &App) {
       ->allow_extra_args(false)
       ->capture_default_str();
   C.add_flag("!--no-versions", O.EachVersion,
-             "Do not time capped and uncapped twins on their own");
+             "Do not measure each version on its own");
   C.add_option("--rounds", O.Rounds, "Runs of each kind (default: 3)")
       ->check(CLI::Range(1, 100));
   C.add_option("--stop-after", O.LaunchLimit,

@@ -10,8 +10,8 @@ namespace sdc::sass::sm90 {
 /// Where the driver puts things in constant bank 0, on sm_90.
 inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
                           LocalWindowAt = 0x20, StackTopAt = 0x28,
-                          WorkspaceHighAt = 0x44, WorkspaceLowAt = 0x48,
-                          DescriptorAt = 0x208;
+                          LaunchNumberAt = 0x30, WorkspaceHighAt = 0x44,
+                          WorkspaceLowAt = 0x48, DescriptorAt = 0x208;
 
 struct AppendedCode {
   /// Registers that we add, with the two that the hardware reserves.

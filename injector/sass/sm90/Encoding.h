@@ -44,7 +44,8 @@ enum class Special : uint8_t {
   ThreadX = 0x21,
   BlockX = 0x25,
   SharedWindow = 0x2f,
-  LowerLanes = 0x39
+  LowerLanes = 0x39,
+  Multiprocessor = 0x43
 };
 /// Truth tables for logic(), in which a, b and c are these three values.
 inline constexpr uint8_t LutA = 0xf0, LutB = 0xcc, LutC = 0xaa;

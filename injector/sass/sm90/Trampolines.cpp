@@ -104,15 +104,14 @@ private:
           return R.Section == Kernel.Section;
         }))
       return fail("its code is linked from separately compiled parts");
-    for (const Instruction &I : Instructions) {
-      if (I.InHandler) {
-        AllEffects.emplace_back();
+    SDC_CHECK(effectsOf(Instructions).moveInto(AllEffects));
+    for (const auto [I, Does] : zip(Instructions, AllEffects)) {
+      if (I.InHandler)
         continue;
-      }
-      SDC_TRY(Does, effectsOf(I));
       // Stands for the exchange that follows, which can have no trampoline.
       Does.IsUntargetable |= I.has("COLLECTIVE");
-      AllEffects.push_back(std::move(Does));
+      if (Request.Defective)
+        keepTargetOf(Request.Defective->In, I, Does);
       Used.add(I);
       const size_t Index = I.Offset / Bytes;
       if ((I.has("ABS") && (I.Name != "CALL" || !firstRegister(I))) ||
@@ -173,15 +172,18 @@ private:
   }
 
   bool needsTrampoline(const Instruction &I, const Effects &Does) const {
-    // A replay stops at the handler's first instruction.
+    // A replay stops at the handler's first instruction. So does a defect that
+    // may have spoilt its arguments.
     if (I.InHandler)
-      return !Instructions[I.Offset / Bytes - 1].InHandler;
+      return !Instructions[I.Offset / Bytes - 1].InHandler &&
+             (!Request.Defective || Request.Defective->In == Unit::Integer);
     if (I.Guard.bits() == (!PT).bits())
       return I.Offset == 0;
     return I.Offset == 0 || !Does.Destinations.empty() ||
            !Does.Accesses.empty() || Does.IsUntargetable || mayLoop(I) ||
-           waitingPlace(I) || I.Name == "EXIT" || I.Name == "BPT" ||
-           I.has("ABS") || (I.Name == "WARPSYNC" && firstRegister(I));
+           waitingPlace(I) || (I.Name == "EXIT" && !Request.Defective) ||
+           I.Name == "BPT" || I.has("ABS") ||
+           (I.Name == "WARPSYNC" && firstRegister(I));
   }
 
   /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.
@@ -200,6 +202,37 @@ private:
     Flatten(Number, Special::BlockX, GridSizeAt);
     Flatten(InBlock, Special::ThreadX, BlockSizeAt);
     Out.multiplyAdd(Number, Number, Request.ThreadsPerBlock, InBlock);
+  }
+
+  // These two find the thread's number in Flag, and set Victim and Rounds.
+  void aimFault() {
+    const Reg T = Added.Temp;
+    Out.load(T, 4, AppendedCode::Descriptor, Added.Pair,
+             offsetof(Fault, Thread));
+    Out.drain();
+    Out.compare(Added.Scratch, T, Compare::Equal, Added.Flag);
+    Out.select(Added.Victim, T + 1, ~0U, Added.Scratch);
+    Out.multiplyAdd(Added.Rounds, T + 2, ~0U, RZ);
+  }
+
+  /// Each thread of each launch starts somewhere else in the defect's period.
+  void aimDefect(const Defect &Planted) {
+    constexpr uint32_t MostRounds = 1 << 24;
+    const Reg T = Added.Temp;
+    const Pred P = Added.Scratch;
+    Out.loadConstant(T, 0, LaunchNumberAt);
+    Out.readSpecial(T + 2, Special::Multiprocessor);
+    Out.drain();
+    Out.multiplyAdd(T, T, 0x6a09e667U, Added.Flag);
+    Out.multiplyAdd(T, T, 0x9e3779b1U, RZ);
+    Out.multiplyAddWide(T, T, Planted.Period, RZ);
+    Out.add(T + 1, T + 1, 1U);
+    Out.add(T + 3, Added.LowerLanes, 1U);
+    Out.logic(T + 3, T + 3, Planted.Lanes, RZ, LutA & LutB);
+    Out.compare(P, T + 3, Compare::Differs, 0U);
+    Out.compare(P, T + 2, Compare::Equal, Planted.Multiprocessor, P);
+    Out.select(Added.Victim, T + 1, ~0U, P);
+    Out.move(Added.Rounds, -MostRounds);
   }
 
   void addPrologue() {
@@ -230,12 +263,10 @@ private:
                 offsetof(Control, Workspace), T, 2);
       Out.drain();
     }
-    Out.load(T, 4, AppendedCode::Descriptor, Added.Pair,
-             offsetof(Fault, Thread));
-    Out.drain();
-    Out.compare(Added.Scratch, T, Compare::Equal, Added.Flag);
-    Out.select(Added.Victim, T + 1, ~0U, Added.Scratch);
-    Out.multiplyAdd(Added.Rounds, T + 2, ~0U, RZ);
+    if (Request.Defective)
+      aimDefect(*Request.Defective);
+    else
+      aimFault();
     Out.move(Added.Count, 0U);
     Out.move(Added.Untargeted, 0U);
     Out.setUniform(AppendedCode::WaitingAt, 0);
@@ -340,7 +371,7 @@ private:
     addGuards(I, Does, Tests);
     if (mayLoop(I)) {
       Out.add(Added.Rounds, Added.Rounds, 1U);
-      Out.add(Added.Temp, Added.Rounds, Added.Count);
+      Out.add(Added.Temp, Added.Rounds, Request.Defective ? RZ : Added.Count);
       Out.compare(Added.Scratch, Added.Temp, Compare::Greater, 0U, PT, true);
       Added.stop(&Events::Hung, I.Offset, Added.Scratch);
     }
@@ -426,14 +457,23 @@ private:
     const Pred P = Added.Scratch;
     Added.record(&Events::Fired, I.Offset);
     Out.drain();
-    Out.load(T, 4, AppendedCode::Descriptor, T, offsetof(Fault, Pick));
-    Out.drain();
+    if (Request.Defective) {
+      Out.move(T, 0U);
+      Out.move(T + 1, ~0U);
+      Out.move(T + 2, Request.Defective->Flip);
+    } else {
+      Out.load(T, 4, AppendedCode::Descriptor, T, offsetof(Fault, Pick));
+      Out.drain();
+    }
     // Flag marks the lanes that are hit.
     Out.compare(P, T, Compare::Greater, WholeWarpBit - 1, guardOf(I));
     Out.select(Added.Flag, RZ, 1U, !P);
     Out.compare(P, Added.Count, Compare::Equal, Added.Victim);
     Out.when(P).move(Added.Flag, 1U);
-    Out.when(P).move(Added.Victim, ~0U);
+    if (Request.Defective)
+      Out.when(P).add(Added.Victim, Added.Victim, Request.Defective->Period);
+    else
+      Out.when(P).move(Added.Victim, ~0U);
     Out.logic(T, T, PickRange - 1, RZ, LutA & LutB);
     returnScratch();
     // A load may lean on the scoreboard of a later one, which we do not run.

@@ -115,6 +115,11 @@ void clearMemory(IRBuilderBase &B, const Dataflow &Flow,
       fillWithZeros(B, Name, V, 1, Width);
     Shares |= V.Space == ".shared";
   }
+  // Bulk copies and `wgmma` reach shared memory by another way.
+  if (Shares && any_of(Flow.Nodes, [](const Dataflow::Node &N) {
+        return N.has(ptx::Modifier::Bulk) || N.is(ptx::Opcode::Wgmma);
+      }))
+    ptx::createAsm(B, "fence.proxy.async;", {}, {});
   if (Shares)
     ptx::createAsm(B, "barrier.sync 0;", {}, {});
 }

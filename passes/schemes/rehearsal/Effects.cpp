@@ -22,7 +22,8 @@ static Effect effectOfSpecial(const Dataflow::Node &N) {
   if (Op.Special == ptx::SpecialKind::Volatile ||
       is_contained({OfLaunch, GridWorkspace}, Op.Register))
     return barred("it reads a timer, or where and how it was launched");
-  if (!is_contained({BlockIndex, BlockCount}, Op.Register) || Op.Axis)
+  if (!is_contained({BlockIndex, BlockCount, ClusterIndex, ClusterCount},
+                    Op.Register))
     return {};
   if (!N.is(OpClass::SpecialRegister) || !N.I->getType()->isIntegerTy(32) ||
       Op.Syntax.Guard)
@@ -41,17 +42,24 @@ static Effect effectOfAtomic(const Dataflow::Node &N, Space In) {
   return {In == Space::Shared ? Effect::None : Effect::Write};
 }
 
+/// A copy names the space of its destination first.
+static Effect effectOfCopy(const ptx::Operation &Op) {
+  using enum Modifier;
+  if (Op.Memory == Space::Global && !Op.has(Prefetch))
+    return {Effect::Write};
+  if (Op.has(Reduce))
+    return barred(FollowsScheduling);
+  return {Op.has(Global) && !Op.has(Prefetch) ? Effect::Fetch : Effect::None};
+}
+
 static Effect effectOfAccess(const Dataflow::Node &N, Space In) {
   using enum Modifier;
   const ptx::Operation &Op = *N.Op;
   if (Op.hasAny({Volatile, Acquire, Release, AcqRel, Mmio, Cv, Lu}) ||
       (Op.has(Relaxed) && !N.is(OpClass::Atomic)))
     return barred("it has a volatile or synchronising access");
-  if (N.is(Opcode::Cp)) {
-    if (Op.has(Bulk) || Op.has(Arrive))
-      return barred("it has a bulk copy, or one that signals a barrier");
-    return {Op.address() ? Effect::Fetch : Effect::None};
-  }
+  if (N.is(Opcode::Cp))
+    return effectOfCopy(Op);
   if (Op.has(Async))
     return barred(UnknownEffect);
   if (N.is(OpClass::Atomic))
@@ -63,6 +71,8 @@ static Effect effectOfAccess(const Dataflow::Node &N, Space In) {
     return barred(UnknownEffect);
   if (In != Space::Global && In != Space::Generic)
     return {};
+  if (In == Space::Generic && !Op.Symbol.empty() && !Op.Held)
+    return barred(UnknownEffect);
   if (Op.Held && Op.Bits != 32)
     return barred("it moves a register of a width that cannot be folded");
   return {N.is(OpClass::Load) ? Effect::Read : Effect::Write};
@@ -72,9 +82,6 @@ Effect effectOf(const Dataflow::Node &N, const Access &Touched) {
   if (!N.Op)
     return {};
   const ptx::Operation &Op = *N.Op;
-  if (Op.hasAny({Modifier::Cluster, Modifier::SharedCluster}) ||
-      N.is(Opcode::Mapa))
-    return barred("it uses clusters");
   if (Op.Special != ptx::SpecialKind::NotSpecial)
     return effectOfSpecial(N);
   if (ptx::onlyComputes(Op.Class))
@@ -95,8 +102,9 @@ Effect effectOf(const Dataflow::Node &N, const Access &Touched) {
   default:
     using enum Opcode;
     const bool StaysInside =
-        is_contained({Mma, Wmma, Wgmma, Bar, Barrier, Membar, Fence, Prefetch,
-                      Prefetchu, Createpolicy, Nanosleep, Exit, Trap},
+        is_contained({Mma, Wmma, Wgmma, Bar, Barrier, Mbarrier, Membar, Fence,
+                      Prefetch, Prefetchu, Createpolicy, Getctarank, Setmaxnreg,
+                      Griddepcontrol, Nanosleep, Exit, Trap},
                      Op.Row->Id);
     return barred(StaysInside ? "" : UnknownEffect);
   }

@@ -4,8 +4,10 @@
 #include "passes/schemes/Versions.h"
 #include "passes/schemes/rehearsal/Comparing.h"
 #include "passes/schemes/rehearsal/Staging.h"
+#include "runtime/Score.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -17,21 +19,27 @@ std::string RehearsalScheme::obstacle(Function &F, Session &S) const {
 
 Expected<Proposal> RehearsalScheme::plan(Function &F, Session &S,
                                          double) const {
-  // A fault in a folded read only makes its block inconclusive.
-  const unsigned All = S.sourceOf(F).instructionCount(),
-                 Folded = writeScript(F, S).Folded.size();
-  const double Coverage = 1 - static_cast<double>(Folded) / All;
-  return Proposal{{Coverage, Coverage, 2},
-                  All - Folded,
-                  {{"read of memory that the kernel may write", Folded}}};
+  const unsigned All = S.sourceOf(F).instructionCount();
+  return Proposal{{1, 1, 2}, All};
 }
 
 void RehearsalScheme::apply(Function &F, Session &S, Handler &Runtime,
                             const std::string &Place) const {
   const Script Plot = writeScript(F, S);
-  S.Rehearsals[ptx::sourceNameOf(F).str()] = {
-      F.getName().str(), Plot.Parameters, Plot.Folded.empty(), Plot.Pointers};
-  stage(F, Plot, S, Runtime.addName(Place));
+  using namespace sdcopt_runtime_v2;
+  const bool KeepsInputs = Plot.Reread.empty();
+  RehearsalFacts &Facts = S.Rehearsals[ptx::sourceNameOf(F).str()] = {
+      F.getName().str(), "", Plot.Parameters,
+      (KeepsInputs ? Votes : MayReadOwn) |
+          (KeepsInputs && !Plot.Accumulates ? Repairs : 0) |
+          (Plot.FixedAddresses ? FixedAddresses : 0),
+      Plot.Pointers};
+  // The host has one architecture's facts. It finds this variable only in the
+  // machine code of those that have the same.
+  Facts.Variable = Runtime.addName(
+      Place, utohexstr(xxh3_64bits(Facts.Name + " " + itostr(Facts.Flags) +
+                                   Facts.spellPointers())));
+  stage(F, Plot, S);
   addComparingKernel(Runtime);
 }
 

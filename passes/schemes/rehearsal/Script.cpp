@@ -1,11 +1,14 @@
 #include "passes/schemes/rehearsal/Script.h"
 
 #include "passes/Session.h"
+#include "passes/schemes/rehearsal/Origins.h"
 #include "passes/schemes/rehearsal/Races.h"
+#include "passes/schemes/rehearsal/Steering.h"
 #include "runtime/Score.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/CFG.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+#include <cmath>
 
 using namespace llvm;
 using sdc::ptx::OpClass;
@@ -39,7 +42,6 @@ static StringRef obstacleInCallee(Function &F, Session &S) {
 
 static StringRef obstacleAround(Function &Kernel, Session &S) {
   const Reach &Whole = S.calls().at(&Kernel);
-  const ptx::Function &Written = S.sourceOf(Kernel);
   if (S.Options.CheckBeforeStores)
     return "its values are to be checked before they are stored";
   if (S.plain().relocatable())
@@ -48,173 +50,157 @@ static StringRef obstacleAround(Function &Kernel, Session &S) {
     return "it recurses";
   if (Kernel.hasFnAttribute(note::WaitsForBlocks))
     return "it may wait for other blocks";
-  if (!Written.directive(".reqnctapercluster").empty() ||
-      !Written.directive(".explicitcluster").empty())
-    return "it uses clusters";
+  if (!S.sourceOf(Kernel).directive(".blocksareclusters").empty())
+    return "its grid counts clusters";
   for (Function *Callee : drop_begin(Whole.Functions))
     if (const StringRef Why = obstacleInCallee(*Callee, S); !Why.empty())
       return Why;
   return "";
 }
 
-/// For each node, whether a thread may come to it after one that IsEarlier.
-static std::vector<bool> following(const Dataflow &Flow,
-                                   function_ref<bool(unsigned)> IsEarlier) {
-  DenseSet<const BasicBlock *> Holding, Later;
-  std::vector<bool> Follows(Flow.Nodes.size());
-  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
-    Follows[Index] = Holding.contains(N.I->getParent());
-    if (IsEarlier(Index))
-      Holding.insert(N.I->getParent());
-  }
-  for (SmallVector<const BasicBlock *> Work(Holding.begin(), Holding.end());
-       !Work.empty();)
-    for (const BasicBlock *Next : successors(Work.pop_back_val()))
-      if (Later.insert(Next).second)
-        Work.push_back(Next);
-  for (const auto [Index, N] : enumerate(Flow.Nodes))
-    Follows[Index] = Follows[Index] || Later.contains(N.I->getParent());
-  return Follows;
-}
-
-/// For each node, whether it may see what its block has written.
-static std::vector<bool> afterWrites(const Dataflow &Flow,
-                                     ArrayRef<Effect> Effects) {
-  const auto Writes = [&](unsigned At) {
-    return Effects[At].Kind == Effect::Write;
-  };
-  const auto Meets = [&](unsigned At) {
-    return Flow.Nodes[At].is(OpClass::Barrier);
-  };
-  std::vector<bool> InThread = following(Flow, Writes);
-  // Threads may wait for each other at different instructions.
-  if (none_of(seq<unsigned>(Flow.Nodes.size()),
-              [&](unsigned At) { return Meets(At) && InThread[At]; }))
-    return InThread;
-  return following(Flow, [&](unsigned At) { return Writes(At) || Meets(At); });
-}
-
-/// Whether one of Stale, which a dry run may read wrongly, could make it hang
-/// or stray.
-static bool steers(const Dataflow &Flow, ArrayRef<Access> Touched,
-                   const DenseSet<unsigned> &Stale) {
-  const auto IsKept = [&](unsigned At) {
-    return Flow.Nodes[At].Op &&
-           (Touched[At].isScratch() || Touched[At].Space == Space::Param ||
-            Touched[At].Space == Space::Generic);
-  };
-  std::vector<bool> Tainted =
-      Flow.dependents([&](unsigned At) { return Stale.contains(At); });
-  // What is put into the block's own memory may come back from any load of it.
-  const Function &Kernel = *Flow.Nodes.front().I->getFunction();
-  if (any_of(seq<unsigned>(Tainted.size()), [&](unsigned At) {
-        return Tainted[At] && Flow.Nodes[At].has(ptx::WritesMemory) &&
-               IsKept(At);
-      }))
-    Tainted = Flow.dependents([&](unsigned At) {
-      const Node &N = Flow.Nodes[At];
-      return Stale.contains(At) || (N.is(OpClass::Load) && IsKept(At) &&
-                                    !readsKernelParameter(Kernel, *N.Op));
-    });
-  return any_of(Flow.Nodes, [&](const Node &N) {
-    return any_of(N.Inputs, [&](Dataflow::Edge Input) {
-      const bool OnlyComputes =
-          N.isPhi() || (N.Op && onlyComputes(N.Op->Class));
-      return Tainted[Input.Node] && !OnlyComputes &&
-             (N.isBranch() || Input.Role != ptx::Role::Value);
-    });
-  });
-}
-
 namespace {
 
-/// Tells the accesses that go through parameters alone, and through which.
-class Pointers {
-public:
-  Pointers(const Function &Kernel, const Dataflow &Flow)
-      : Flow(Flow), Traced(traceBases(Kernel, Flow)) {
-    SplitString(
-        Kernel.getFnAttribute(ptx::ParametersAttribute).getValueAsString(),
-        Names);
-    for (const auto [N, Bases] : zip(Flow.Nodes, Traced.OfNodes))
-      if (Traced.AreDistinct && N.Op && readsKernelParameter(Kernel, *N.Op) &&
-          N.Inputs.empty() && has_single_bit(Bases))
-        addParameter(*N.Op, Bases);
-  }
-
-  /// Those of N's last address; 0 unless all are parameters.
-  uint64_t basesOf(const Node &N) const {
-    return allBasesOf(N) & ~Known ? 0 : allBasesOf(N);
-  }
-
-  /// Whether N reads one of the module's variables, and promises that nothing
-  /// writes it.
-  bool readsTable(const Node &N) const {
-    return N.has(ptx::Modifier::Nc) && Known &&
-           (!N.Op->Symbol.empty() || allBasesOf(N)) && !(allBasesOf(N) & Known);
-  }
-
-  std::vector<PointerParameter> list(uint64_t Read, uint64_t Written) const {
-    std::vector<PointerParameter> Listed;
-    for (const auto &[Bit, Where] : Places)
-      if (Read && Bit & (Read | Written))
-        Listed.push_back({Where.Index, Where.Offset, (Bit & Written) != 0});
-    return Listed;
-  }
-
-  SmallVector<StringRef> Names;
-
-private:
-  uint64_t allBasesOf(const Node &N) const {
-    const auto Address =
-        find_if(reverse(N.Op->Syntax.Operands),
-                [](auto Words) { return Words.back().is("]"); });
-    const auto Argument = N.Op->argumentOf((*Address)[1]);
-    const auto From =
-        Argument ? Flow.producerOf(N.I->getOperand(*Argument)) : std::nullopt;
-    return From && !N.is(OpClass::Texture) ? Traced.OfNodes[*From] : 0;
-  }
-
-  void addParameter(const ptx::Operation &Op, uint64_t Bit) {
-    const ptx::Tokens Words = *Op.address();
-    unsigned Offset = 0;
-    if (Words.size() != 3 &&
-        (Words.size() != 5 || Words[3].Text.getAsInteger(0, Offset)))
-      return;
-    Places[Bit] = {
-        static_cast<unsigned>(find(Names, Op.Symbol) - Names.begin()), Offset};
-    Known |= Bit;
-  }
-
-  const Dataflow &Flow;
-  const TracedBases Traced;
-  std::map<uint64_t, PointerParameter> Places;
-  uint64_t Known = 0;
+/// The reads of memory outside the block, by how they may meet its writes.
+struct Reads {
+  /// Through the pointers that it writes through, or unknown ones.
+  std::vector<unsigned> Own;
+  /// Through pointers that it finds in Tables.
+  std::vector<unsigned> Indirect;
+  /// Through other pointers, by their words: those that are not much more often
+  /// read than it writes, and the rest.
+  std::map<std::set<ParameterWord>, std::vector<unsigned>> Cheap;
+  std::set<ParameterWord> OfRest;
+  Origin OfIndirect;
 };
 
 } // namespace
+
+static Origin originOf(const Origins &Traced, const Node &N) {
+  const Origin Found = Traced.ofAccess(N);
+  return Found == Origin() ? Origin{.IsUnknown = true} : Found;
+}
+
+static std::optional<Reads> sortReads(const Dataflow &Flow,
+                                      ArrayRef<Effect> Effects,
+                                      const Origins &Traced,
+                                      const Origin &Written, double Writes) {
+  Reads Sorted;
+  std::vector<std::pair<unsigned, Origin>> Others;
+  std::map<ParameterWord, double> Load;
+  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+    const Effect::KindType Kind = Effects[Index].Kind;
+    if (Kind != Effect::Read && Kind != Effect::Fetch)
+      continue;
+    Origin From = originOf(Traced, N);
+    // `nc` promises that nothing writes the variable.
+    From.IsVariable &= !N.has(ptx::Modifier::Nc);
+    if (From.IsOwn && From.isDirect() && From.Words.empty())
+      continue;
+    const bool IsApart = Written.isDirect() && !From.sharesWordWith(Written) &&
+                         !From.IsVariable && !From.IsUnknown;
+    if (IsApart && From.isDirect()) {
+      for (const ParameterWord Word : From.Words)
+        Load[Word] += Kind == Effect::Fetch ? HUGE_VAL : N.Executions;
+      Others.emplace_back(Index, std::move(From));
+    } else if (Kind == Effect::Fetch) {
+      return std::nullopt;
+    } else {
+      (IsApart ? Sorted.Indirect : Sorted.Own).push_back(Index);
+      if (IsApart)
+        Sorted.OfIndirect.add(From);
+    }
+  }
+  for (const auto &[Index, From] : Others) {
+    const bool IsCheap = all_of(From.Words, [&](ParameterWord Word) {
+      return Load[Word] <= 1.5 * Writes;
+    });
+    if (IsCheap && !From.Words.empty())
+      Sorted.Cheap[From.Words].push_back(Index);
+    else
+      Sorted.OfRest.insert(From.Words.begin(), From.Words.end());
+  }
+  return Sorted;
+}
+
+static void listPointers(Script &Made, const std::set<ParameterWord> &Words,
+                         PointerParameter::Use How) {
+  for (const auto [Index, Offset] : Words)
+    Made.Pointers.push_back({Index, static_cast<unsigned>(Offset), How});
+}
+
+/// Folds as many of the reads as a dry run survives, and leaves the others to
+/// conditions on the launch. False if it does not survive those that it must.
+static bool chooseFolds(Script &Made, const Reads &Sorted,
+                        const Origin &Written,
+                        function_ref<bool(ArrayRef<unsigned>)> IsSafe) {
+  Made.Reread = Sorted.Own;
+  if (!IsSafe(Made.Reread))
+    return false;
+  const auto With = [&](ArrayRef<unsigned> More) {
+    std::vector<unsigned> Both = Made.Reread;
+    append_range(Both, Made.Folded);
+    append_range(Both, More);
+    return Both;
+  };
+  using enum PointerParameter::Use;
+  if (!Sorted.OfIndirect.IsUnknown && !IsSafe(With(Sorted.Indirect))) {
+    listPointers(Made, Sorted.OfIndirect.Tables, IsNull);
+    listPointers(Made, Sorted.OfIndirect.Words, IsRead);
+  } else if (!IsSafe(Made.Reread = With(Sorted.Indirect))) {
+    return false;
+  }
+  // Each try costs a walk over the kernel.
+  int Tries = 16;
+  for (const auto &[Words, Loads] : Sorted.Cheap) {
+    const bool Folds = Tries-- > 0 && IsSafe(With(Loads));
+    if (Folds)
+      append_range(Made.Folded, Loads);
+    listPointers(Made, Words, Folds ? IsFolded : IsRead);
+  }
+  listPointers(Made, Sorted.OfRest, IsRead);
+  if (!Made.Pointers.empty())
+    listPointers(Made, Written.Words, IsWritten);
+  return true;
+}
+
+/// A bulk store takes its values from shared memory.
+static std::vector<unsigned> stagedFor(const Script &Made, const Dataflow &Flow,
+                                       ArrayRef<Access> Touched) {
+  std::vector<unsigned> Staged;
+  if (any_of(Made.Writes,
+             [&](unsigned At) { return Flow.Nodes[At].is(ptx::Opcode::Cp); }))
+    for (const auto [Index, N] : enumerate(Flow.Nodes))
+      if (N.is(OpClass::Store) && !N.is(ptx::Opcode::Cp) &&
+          is_contained({Space::Shared, Space::Generic}, N.Op->Memory) &&
+          Touched[Index].Space != Space::Local)
+        Staged.push_back(Index);
+  return Staged;
+}
 
 Script writeScript(Function &Kernel, Session &S) {
   if (const StringRef Why = obstacleAround(Kernel, S); !Why.empty())
     return {Why.str()};
   const Dataflow &Flow = S.get<DataflowAnalysis>(Kernel);
   const std::vector<Access> &Touched = S.get<MemoryAnalysis>(Kernel);
-  const Pointers Through(Kernel, Flow);
-  Script Made{.Parameters = static_cast<unsigned>(Through.Names.size())};
   std::vector<Effect> Effects;
-  uint64_t Written = 0, OnlyRead = 0;
-  bool MayWriteAnywhere = S.Options.AnyLoadMayRace;
-  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
-    const Effect Found = Effects.emplace_back(effectOf(N, Touched[Index]));
-    if (!Found.Obstacle.empty())
+  for (const auto [N, Where] : zip(Flow.Nodes, Touched))
+    if (const Effect Found = Effects.emplace_back(effectOf(N, Where));
+        !Found.Obstacle.empty())
       return {Found.Obstacle.str()};
-    if (Found.Kind == Effect::Position)
+
+  const Origins Traced(Kernel, Flow);
+  Script Made{.Parameters = Traced.parameters()};
+  Origin Written{.IsUnknown = S.Options.AnyLoadMayRace};
+  double Writes = 0;
+  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
+    if (Effects[Index].Kind == Effect::Position)
       Made.Positions.push_back(Index);
-    if (Found.Kind == Effect::Write) {
-      Made.Writes.push_back(Index);
-      Written |= Through.basesOf(N);
-      MayWriteAnywhere |= !Through.basesOf(N);
-    }
+    if (Effects[Index].Kind != Effect::Write)
+      continue;
+    Made.Writes.push_back(Index);
+    Made.Accumulates |= N.is(OpClass::Atomic) || N.has(ptx::Modifier::Reduce);
+    Written.add(originOf(Traced, N));
+    Writes += N.Executions;
   }
   if (Made.Writes.empty())
     return {"it writes nothing"};
@@ -222,31 +208,29 @@ Script writeScript(Function &Kernel, Session &S) {
     return {"it has too many parameters"};
   if (mayRaceInBlock(Kernel, S))
     return {"its threads may race in shared memory"};
+  if (storesTiming(Flow))
+    return {"a result may depend on scheduling"};
+  const auto Sorted = sortReads(Flow, Effects, Traced, Written, Writes);
+  if (!Sorted)
+    return {"it copies asynchronously from memory that it may write"};
 
-  const std::vector<bool> Late = afterWrites(Flow, Effects);
-  DenseSet<unsigned> Stale;
-  for (const auto [Index, N] : enumerate(Flow.Nodes)) {
-    const Effect::KindType Kind = Effects[Index].Kind;
-    if (Kind != Effect::Read && Kind != Effect::Fetch)
-      continue;
-    const uint64_t Bases = Through.basesOf(N);
-    if ((Bases || Through.readsTable(N)) && !MayWriteAnywhere &&
-        !(Bases & Written)) {
-      OnlyRead |= Bases;
-      continue;
-    }
-    if (Kind == Effect::Fetch)
-      return {"it copies asynchronously from memory that it may write"};
-    Made.Folded.push_back(Index);
-    if (Late[Index] && (!N.has(ptx::Modifier::Nc) || Touched[Index].MayRace))
-      Stale.insert(Index);
-  }
   const bool CallsAnything =
       !all_of(drop_begin(S.calls().at(&Kernel).Functions),
               [](const Function *F) { return isMathematical(*F); });
-  if (!Stale.empty() && (CallsAnything || steers(Flow, Touched, Stale)))
+  const auto IsHarmless = [&](ArrayRef<unsigned> Wrong) {
+    return Wrong.empty() || (!CallsAnything && !steers(Flow, Touched, Wrong));
+  };
+  const std::vector<bool> Late = afterWrites(Flow, Effects);
+  if (!chooseFolds(Made, *Sorted, Written, [&](ArrayRef<unsigned> Folded) {
+        return IsHarmless(filter_to_vector(Folded, [&](unsigned At) {
+          return Late[At] && (!Flow.Nodes[At].has(ptx::Modifier::Nc) ||
+                              Touched[At].MayRace);
+        }));
+      }))
     return {"what it may have written steers it"};
-  Made.Pointers = Through.list(OnlyRead, Written);
+  Made.FixedAddresses =
+      IsHarmless(to_vector(concat<unsigned>(Made.Reread, Made.Folded)));
+  Made.Staged = stagedFor(Made, Flow, Touched);
   return Made;
 }
 

@@ -13,10 +13,17 @@ class Session;
 struct Script {
   /// Why it cannot be rehearsed; empty if it can.
   std::string Obstacle;
-  /// Nodes of its Dataflow. Folded are the reads of memory that it may write.
-  std::vector<unsigned> Writes, Folded, Positions;
-  /// The other reads are safe only if these are found apart at launch.
+  // These are nodes of its Dataflow.
+  std::vector<unsigned> Writes, Positions;
+  /// The stores to shared memory that a bulk store may pass on.
+  std::vector<unsigned> Staged;
+  /// The reads of memory that it may write: in any launch, and in one whose
+  /// pointers overlap.
+  std::vector<unsigned> Reread, Folded;
+  /// What a launch must show of its parameters.
   std::vector<PointerParameter> Pointers;
+  /// A write adds to what is there; none of those reads steers it.
+  bool Accumulates = false, FixedAddresses = false;
   unsigned Parameters = 0;
 };
 

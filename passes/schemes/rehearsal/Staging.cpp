@@ -4,9 +4,11 @@
 #include "passes/checks/OpaqueValues.h"
 #include "passes/checks/Signature.h"
 #include "passes/schemes/rehearsal/Clearing.h"
-#include "runtime/Score.h"
+#include "passes/schemes/rehearsal/CueText.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -14,39 +16,55 @@ using sdc::ptx::createAsm;
 
 namespace sdc {
 
-static_assert(sizeof(sdcopt_runtime_v2::Cue) == 16 &&
-              sdcopt_runtime_v2::RealRun == 1 &&
-              sdcopt_runtime_v2::VoteRun == 2);
-
-/// Opens a scope in which %score is the block's Score, %mine that plus the
-/// run's offset in its arrays, and %x the block's index, or negative. It is
-/// worked out anew at each exit, to hold no register meanwhile.
+/// Opens a scope in which %at numbers the block, Shift included, and %mine is
+/// its Score. It is worked out anew at each exit, to hold no register
+/// meanwhile.
 static constexpr StringLiteral FindingScore =
-    "{ .reg .b32 %x, %n, %at, %run, %shift; .reg .b64 %score, %mine; "
-    ".reg .pred %is; ld.param.b64 %score, [__sdcopt_cue]; "
-    "ld.param.b32 %shift, [__sdcopt_cue+8]; ld.param.b32 %run, "
-    "[__sdcopt_cue+12]; "
-    "mov.u32 %at, %ctaid.z; mov.u32 %n, %nctaid.y; mov.u32 %x, %ctaid.y; "
-    "mad.lo.u32 %at, %at, %n, %x; mov.u32 %n, %nctaid.x; sub.u32 %n, %n, "
-    "%shift; "
-    "mov.u32 %x, %ctaid.x; sub.u32 %x, %x, %shift; mad.lo.u32 %at, %at, %n, "
-    "%x; "
-    "mad.wide.u32 %score, %at, 48, %score; mad.wide.u32 %mine, %run, 4, "
-    "%score; ";
+    "{ .reg .b32 %at, %n, %x, %shift, %seat; .reg .b64 %mine; "
+    "mov.u32 %at, %ctaid.z; ld.param.b32 %n, [cue.PartY]; "
+    "mov.u32 %x, %ctaid.y; mad.lo.u32 %at, %at, %n, %x; "
+    "ld.param.b32 %n, [cue.PartX]; mov.u32 %x, %ctaid.x; "
+    "mad.lo.u32 %at, %at, %n, %x; ld.param.b64 %mine, [cue.Own]; "
+    "mad.wide.u32 %mine, %at, 16, %mine; ld.param.b32 %shift, [cue.Shift]; "
+    "mov.u32 %seat, %smid; add.u32 %seat, %seat, 1; ";
 
-/// Gives a number for the thread. Blocks that have no part in the run leave.
-static constexpr StringLiteral Entering =
-    "setp.lt.s32 %is, %x, 0; @%is exit; "
-    "setp.ne.u32 %is, %run, 2; @%is bra.uni PLAY; "
-    "ld.global.v2.b32 {%x, %n}, [%score]; setp.eq.u32 %is, %x, %n; @%is exit;\n"
-    "PLAY: mov.u32 %at, %tid.z; mov.u32 %x, %tid.y; mad.lo.u32 %at, %at, 1024, "
-    "%x; "
-    "mov.u32 %x, %tid.x; mad.lo.u32 %at, %at, 1024, %x; setp.eq.u32 %is, %at, "
-    "0; "
-    "mov.u32 %n, %smid; add.u32 %n, %n, 1; @%is st.global.b32 [%mine+24], %n; "
-    "mov.b64 $0, {%at, 0x243f6a88}; ";
+/// Blocks that have no part in the run leave: those that an earlier offer of it
+/// has reached; for a vote, those that agreed; for a repair, all but those
+/// whose values alone were outvoted from two multiprocessors.
+static constexpr StringLiteral Entering = R"(
+	.reg .pred %is, %leaves;
+	.reg .b32 %run, %enters, %dry<4>, %real<4>, %vote<4>;
+	setp.lt.u32 %is, %x, %shift; @%is exit;
+	ld.param.b32 %enters, [cue.Enters];
+	setp.eq.u32 %is, %enters, Always; @%is bra.uni PLAY;
+	ld.param.b32 %run, [cue.Which]; ld.global.b32 %n, [%mine+12];
+	ld.param.b64 %mine, [cue.Scores]; sub.u32 %at, %at, %shift;
+	mad.wide.u32 %mine, %at, 16, %mine; ld.param.b32 %at, [cue.Blocks];
+	ld.global.v4.b32 {%dry0, %dry1, %dry2, %dry3}, [%mine];
+	mad.wide.u32 %mine, %at, 16, %mine;
+	ld.global.v4.b32 {%real0, %real1, %real2, %real3}, [%mine];
+	shr.u32 %x, %n, 16; setp.ne.u32 %leaves, %n, 0;
+	setp.ne.and.u32 %leaves, %x, %shift, %leaves;
+	setp.ne.u32 %is, %run, DryRun; setp.eq.and.u32 %is, %dry0, %real0, %is;
+	setp.eq.and.u32 %is, %dry1, %real1, %is; or.pred %leaves, %leaves, %is;
+	and.b32 %dry3, %dry3, 0xffff;
+	setp.eq.u32 %is, %run, VoteRun; setp.eq.and.u32 %is, %seat, %dry3, %is;
+	setp.eq.or.u32 %is, %seat, %real3, %is;
+	setp.eq.and.u32 %is, %enters, IfElsewhere, %is;
+	or.pred %leaves, %leaves, %is; @%leaves exit;
+	setp.ne.u32 %is, %run, RepairRun; @%is bra.uni PLAY;
+	mad.wide.u32 %mine, %at, 16, %mine;
+	ld.global.v4.b32 {%vote0, %vote1, %vote2, %vote3}, [%mine];
+	and.b32 %vote3, %vote3, 0xffff; setp.eq.u32 %leaves, %vote3, %dry3;
+	setp.ne.or.u32 %leaves, %dry1, %real1, %leaves;
+	setp.ne.or.u32 %leaves, %dry0, %vote0, %leaves;
+	setp.ne.or.u32 %leaves, %dry1, %vote1, %leaves; @%leaves exit;
+PLAY:
+	mov.u32 %x, %tid.x; add.u32 $0, %x, 0x243f6a88; })";
 
 namespace {
+
+using Operands = SmallVector<ptx::Operand>;
 
 class Stage {
 public:
@@ -55,68 +73,103 @@ public:
         Touched(S.get<MemoryAnalysis>(F)),
         B(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {}
 
-  void enter(const ptx::Module &Source, StringRef NameVariable) {
-    Written = B.CreateAlloca(B.getInt64Ty(), nullptr, "written");
-    Read = B.CreateAlloca(B.getInt64Ty(), nullptr, "read");
-    Value *Seed =
-        createAsm(B,
-                  FindingScore + Entering + "mov.u64 %mine, " + NameVariable +
-                      "; @%is st.global.b64 [%score+40], %mine; }",
-                  {B.getInt64Ty()}, {});
-    B.CreateStore(Seed, Written);
-    B.CreateStore(Seed, Read);
+  void enter(const ptx::Module &Source) {
+    Values = B.CreateAlloca(B.getInt32Ty(), nullptr, "values");
+    Addresses = B.CreateAlloca(B.getInt32Ty(), nullptr, "addresses");
+    Reads = B.CreateAlloca(B.getInt32Ty(), nullptr, "reads");
+    Value *Seed = word(FindingScore + Entering, {});
+    for (AllocaInst *Signature : {Values, Addresses, Reads})
+      B.CreateStore(Seed, Signature);
     clearMemory(B, Flow, Source);
   }
 
   void shift(const Dataflow::Node &N) {
+    using enum ptx::Special;
     B.SetInsertPoint(N.I->getNextNode());
-    CallInst *Shifted =
-        createAsm(B,
-                  "{ .reg .b32 %shift; ld.param.b32 %shift, [__sdcopt_cue+8]; "
-                  "sub.u32 $0, $1, %shift; }",
-                  {B.getInt32Ty()}, {N.I});
-    N.I->replaceUsesWithIf(
-        Shifted, [&](const Use &U) { return U.getUser() != Shifted; });
+    const char Axis = "xyz"[N.Op->Axis], Field = toUpper(Axis);
+    std::string Text =
+        is_contained({BlockCount, ClusterCount}, N.Op->Register)
+            ? formatv("ld.param.b32 %at, [cue.Grid{0}]; ", Field).str()
+            : formatv("ld.param.b32 %n, [cue.Origin{0}]; mov.u32 %at, "
+                      "%ctaid.{1}; add.u32 %at, %at, %n; ",
+                      Field, Axis)
+                  .str();
+    if (is_contained({ClusterIndex, ClusterCount}, N.Op->Register))
+      Text += formatv("mov.u32 %n, %cluster_nctaid.{0}; div.u32 %at, %at, %n; ",
+                      Axis);
+    N.I->replaceAllUsesWith(
+        word("{ .reg .b32 %at, %n; " + Text + "mov.u32 $0, %at; }", {}));
   }
 
-  void foldRead(unsigned Index) {
+  /// It counts only in a launch whose pointers overlap.
+  void foldRead(const Dataflow::Node &N) {
+    B.SetInsertPoint(N.I->getNextNode());
+    fold(Reads, resultsOf(N, N.call()), conditionOf(N), /*IfOverlapping=*/true);
+  }
+
+  /// The signature takes a second load, and the kernel the first. A fault in
+  /// the first then shows, since the runs seem to have read the same. The
+  /// second waits for the first, so it misses no store that the first saw.
+  void readAgain(unsigned Index) {
     const Dataflow::Node &N = Flow.Nodes[Index];
     B.SetInsertPoint(N.I->getNextNode());
-    SmallVector<ptx::Operand> Values = heldIn(N, N.Op->Syntax.Operands.front());
-    for (Value *Result : ptx::unpackResults(B, &N.call()))
-      Values.push_back({Result});
-    fold(Read, Values, conditionOf(N));
+    Operands Results = resultsOf(N, N.call());
+    if (const auto Base = N.is(ptx::Opcode::Ld) && !N.Op->Held
+                              ? N.Op->argumentOf((*N.Op->address())[1])
+                              : std::nullopt) {
+      ptx::InstructionBuilder Second = N.copy();
+      Value *&Address = Second.Arguments[*Base];
+      if (Plot.FixedAddresses && Touched[Index].Space == ptx::Space::Global)
+        foldAddress(Address, nullptr, conditionOf(N));
+      Value *First = Results.front().Register;
+      Address = createAsm(B,
+                          withCue("{ .reg .b32 %word, %upper, %zero; " +
+                                  taking(First->getType(), "$1") +
+                                  "ld.param.b32 %zero, [cue.Zero]; "
+                                  "mad.wide.u32 $0, %word, %zero, $2; }"),
+                          {B.getInt64Ty()}, {First, Address});
+      Results = resultsOf(N, *Second.create(B));
+    }
+    fold(Reads, Results, conditionOf(N));
+  }
+
+  void foldStaged(const Dataflow::Node &N) {
+    B.SetInsertPoint(N.I);
+    Operands Stored = valuesOf(N);
+    for (Value *Address : argumentsOf(N, ptx::Role::Address))
+      Stored.push_back({Address});
+    fold(Values, Stored, conditionOf(N));
   }
 
   void switchOff(unsigned Index) {
     const Dataflow::Node &N = Flow.Nodes[Index];
     B.SetInsertPoint(N.I);
-    SmallVector<ptx::Operand> Values = heldIn(N, N.Op->Syntax.Operands.back());
-    Value *Address = nullptr;
-    for (const auto [Argument, Played] : zip(N.call().args(), N.Op->Roles)) {
-      if (Played == ptx::Role::Value || Played == ptx::Role::Address)
-        Values.push_back({Argument});
-      if (Played == ptx::Role::Address)
-        Address = Argument;
-    }
-    // A store of a constant to a variable must count too.
-    if (Values.empty())
-      Values.push_back({nullptr, std::to_string(Index)});
-
+    SmallVector<Value *> Places = argumentsOf(N, ptx::Role::Address);
+    // Each launch has its own copy of a tensor map among its parameters.
+    if (N.has(ptx::Modifier::Tensor) && N.Op->argumentOf((*N.Op->address())[1]))
+      Places.erase(Places.begin());
     Value *Runs = conditionOf(N), *Leaves = Runs;
     Value *Acts = createAsm(B,
-                            "{ .reg .b32 %run; ld.param.b32 %run, "
-                            "[__sdcopt_cue+12]; setp.eq.u32 $0, %run, 1; }",
+                            withCue("{ .reg .b32 %acts; ld.param.b32 %acts, "
+                                    "[cue.Acts]; setp.ne.u32 $0, %acts, 0; }"),
                             {B.getInt1Ty()}, {});
-    if (Touched[Index].Space == ptx::Space::Generic) {
-      Value *IsGlobal = isGlobal(N, Address);
+    Value *Proof = word("{ .reg .b32 %yes, %no; ld.param.b32 %yes, "
+                        "[cue.IfActing]; ld.param.b32 %no, [cue.IfDry]; "
+                        "selp.b32 $0, %yes, %no, $1; }",
+                        {Acts});
+    if (N.Op->Memory == ptx::Space::Generic && !Places.empty()) {
+      Value *IsGlobal = isGlobal(N, Places.front());
       Leaves = both(Runs, IsGlobal);
       Acts = createAsm(B,
                        "{ .reg .pred %inside; not.pred %inside, $2; "
                        "or.pred $0, $1, %inside; }",
                        {B.getInt1Ty()}, {Acts, IsGlobal});
     }
-    fold(Written, Values, Leaves);
+    fold(Values, valuesOf(N), Leaves);
+    if (Places.empty())
+      Places.push_back(B.getInt32(Index));
+    for (Value *Place : Places)
+      foldAddress(Place, Proof, Leaves);
     ptx::InstructionBuilder Guarded = N.copy();
     SmallVector<Value *> Unused;
     for (Type *Result : Guarded.Results)
@@ -129,19 +182,21 @@ public:
   void leave(Instruction *Before, const Dataflow::Node *Exit) {
     B.SetInsertPoint(Before);
     Value *Runs = Exit ? conditionOf(*Exit) : nullptr;
-    const auto Adding = [&](StringRef From, StringRef To) {
-      return ("mov.b64 {%x, %n}, " + From + "; xor.b32 %x, %x, %n; " +
-              (Runs ? "@$2 " : "") + "red.global.add.u32 " + To + ", %x; ")
-          .str();
-    };
-    SmallVector<Value *> Arguments{B.CreateLoad(B.getInt64Ty(), Written),
-                                   B.CreateLoad(B.getInt64Ty(), Read)};
+    SmallVector<Value *> Arguments;
+    for (AllocaInst *Signature : {Values, Addresses, Reads})
+      Arguments.push_back(B.CreateLoad(B.getInt32Ty(), Signature));
     if (Runs)
       Arguments.push_back(Runs);
-    createAsm(B,
-              FindingScore + Adding("$0", "[%mine]") +
-                  (Plot.Folded.empty() ? "" : Adding("$1", "[%mine+12]")) + "}",
-              {}, Arguments);
+    const StringRef Guard = Runs ? "@$3 " : "";
+    std::string Text =
+        (FindingScore + "mad.lo.u32 %seat, %shift, 65536, %seat; " + Guard +
+         "st.global.b32 [%mine+12], %seat; ")
+            .str();
+    const bool HasReads = !Plot.Reread.empty() || !Plot.Folded.empty();
+    for (unsigned At = 0; At < 2U + HasReads; ++At)
+      Text += formatv("{0}red.global.add.u32 [%mine+{1}], ${2}; ", Guard,
+                      4 * At, At);
+    createAsm(B, withCue(Text + "}"), {}, Arguments);
   }
 
   void finish() {
@@ -153,11 +208,38 @@ public:
       if (isa<ReturnInst>(Block.back()))
         leave(&Block.back(), nullptr);
     DominatorTree Dominators(F);
-    PromoteMemToReg({Written, Read}, Dominators);
+    PromoteMemToReg({Values, Addresses, Reads}, Dominators);
     clearRegisters(F);
   }
 
 private:
+  Value *word(const Twine &Text, ArrayRef<Value *> Arguments) {
+    return createAsm(B, withCue(Text), {B.getInt32Ty()}, Arguments);
+  }
+
+  static SmallVector<Value *> argumentsOf(const Dataflow::Node &N,
+                                          ptx::Role Wanted) {
+    SmallVector<Value *> Found;
+    for (const auto [Argument, Played] : zip(N.call().args(), N.Op->Roles))
+      if (Played == Wanted)
+        Found.push_back(Argument);
+    return Found;
+  }
+
+  static Operands valuesOf(const Dataflow::Node &N) {
+    Operands Found = heldIn(N, N.Op->Syntax.Operands.back());
+    for (Value *Argument : argumentsOf(N, ptx::Role::Value))
+      Found.push_back({Argument});
+    return Found;
+  }
+
+  Operands resultsOf(const Dataflow::Node &N, CallInst &Call) {
+    Operands Found = heldIn(N, N.Op->Syntax.Operands.front());
+    for (Value *Result : ptx::unpackResults(B, &Call))
+      Found.push_back({Result});
+    return Found;
+  }
+
   /// The registers in Words that stayed in PTX.
   static SmallVector<ptx::Operand> heldIn(const Dataflow::Node &N,
                                           ptx::Tokens Words) {
@@ -195,35 +277,71 @@ private:
                      {B.getInt1Ty()}, {Address});
   }
 
-  /// Each word is mixed by a wide product, in which no two flips cancel.
-  void fold(AllocaInst *Slot, ArrayRef<ptx::Operand> Values, Value *Condition) {
-    const auto Mixing = [](StringRef Word) {
-      return ("mov.b64 {%low, %high}, %sum; lop3.b32 %low, %low, %high, " +
-              Word + ", 0x96; mul.wide.u32 %sum, %low, 0x9e3779b1; ")
-          .str();
-    };
-    Value *Old = B.CreateLoad(B.getInt64Ty(), Slot), *New = Old;
-    for (const auto &[Register, Literal] : Values) {
-      const unsigned Bits =
-          Register ? Register->getType()->getIntegerBitWidth() : 32;
-      const std::string Taking =
-          Bits == 64   ? "mov.b64 {%word, %upper}, $2; " + Mixing("%upper")
-          : Bits == 16 ? "cvt.u32.u16 %word, $2; "
-          : Bits == 1  ? "selp.b32 %word, 1, 0, $2; "
-                       : "mov.b32 %word, " + (Register ? "$2" : Literal) + "; ";
-      SmallVector<Value *> Arguments{New};
-      if (Register)
-        Arguments.push_back(Register);
-      New = createAsm(B,
-                      "{ .reg .b32 %low, %high, %word, %upper; .reg .b64 %sum; "
-                      "mov.b64 %sum, $1; " +
-                          Taking + Mixing("%word") + "mov.b64 $0, %sum; }",
-                      {B.getInt64Ty()}, Arguments);
+  /// Puts Operand into %word, and of 64 bits the rest into %upper.
+  static std::string taking(const Type *Kind, StringRef Operand) {
+    const unsigned Bits = Kind ? Kind->getIntegerBitWidth() : 32;
+    return formatv(Bits == 64   ? "mov.b64 {{%word, %upper}, {0}; "
+                   : Bits == 16 ? "cvt.u32.u16 %word, {0}; "
+                   : Bits == 1  ? "selp.b32 %word, 1, 0, {0}; "
+                                : "mov.b32 %word, {0}; ",
+                   Operand);
+  }
+
+  /// By a wide product, in which no two flips cancel.
+  static std::string mixing(StringRef Word, bool IfOverlapping = false) {
+    return formatv("{1}xor.b32 %sum, %sum, {0}; mul.wide.u32 %wide, %sum, "
+                   "0x9e3779b1; mov.b64 {{%sum, %high}, %wide; "
+                   "xor.b32 %sum, %sum, %high; ",
+                   Word,
+                   IfOverlapping ? formatv("ld.param.b32 %high, [cue.Overlap]; "
+                                           "and.b32 {0}, {0}, %high; ",
+                                           Word)
+                                       .str()
+                                 : "");
+  }
+
+  Value *step(Value *Old, const Twine &Text, ArrayRef<Value *> More) {
+    SmallVector<Value *> Arguments{Old};
+    append_range(Arguments, More);
+    return word("{ .reg .b32 %sum, %high, %word, %upper; .reg .b64 "
+                "%wide; mov.b32 %sum, $1; " +
+                    Text + "mov.b32 $0, %sum; }",
+                Arguments);
+  }
+
+  void keep(AllocaInst *Slot, Value *Old, Value *New, Value *Condition) {
+    B.CreateStore(Condition
+                      ? word("selp.b32 $0, $1, $2, $3;", {New, Old, Condition})
+                      : New,
+                  Slot);
+  }
+
+  void fold(AllocaInst *Slot, ArrayRef<ptx::Operand> Folded, Value *Condition,
+            bool IfOverlapping = false) {
+    Value *Old = B.CreateLoad(B.getInt32Ty(), Slot), *New = Old;
+    for (const auto &[Register, Literal] : Folded) {
+      const Type *Kind = Register ? Register->getType() : nullptr;
+      New = step(New,
+                 taking(Kind, Register ? "$2" : Literal) +
+                     (Kind && Kind->isIntegerTy(64)
+                          ? mixing("%upper", IfOverlapping)
+                          : "") +
+                     mixing("%word", IfOverlapping),
+                 Register ? ArrayRef(Register) : ArrayRef<Value *>());
     }
-    if (Condition)
-      New = createAsm(B, "selp.b64 $0, $1, $2, $3;", {B.getInt64Ty()},
-                      {New, Old, Condition});
-    B.CreateStore(New, Slot);
+    keep(Slot, Old, New, Condition);
+  }
+
+  /// No fault changes the halves of an address alike, so they go in together.
+  void foldAddress(Value *Address, Value *Proof, Value *Condition) {
+    Value *Old = B.CreateLoad(B.getInt32Ty(), Addresses);
+    keep(Addresses, Old,
+         step(Old,
+              "mov.b32 %upper, 0; " + taking(Address->getType(), "$2") +
+                  "xor.b32 %word, %word, %upper; xor.b32 %word, %word, $3; " +
+                  mixing("%word"),
+              {Address, Proof ? Proof : B.getInt32(0)}),
+         Condition);
   }
 
   Function &F;
@@ -231,21 +349,26 @@ private:
   const Dataflow &Flow;
   const std::vector<Access> &Touched;
   IRBuilder<> B;
-  AllocaInst *Written = nullptr, *Read = nullptr;
+  /// The signatures, as in a Score.
+  AllocaInst *Values = nullptr, *Addresses = nullptr, *Reads = nullptr;
 };
 
 } // namespace
 
-void stage(Function &Kernel, const Script &Plot, Session &S,
-           StringRef NameVariable) {
-  Kernel.addFnAttr(ptx::LastParameterAttribute,
-                   ".param .align 8 .b8 __sdcopt_cue[16]");
+void stage(Function &Kernel, const Script &Plot, Session &S) {
+  Kernel.addFnAttr(ptx::LastParameterAttribute, cueDeclaration());
+  const std::vector<Dataflow::Node> &Nodes =
+      S.get<DataflowAnalysis>(Kernel).Nodes;
   Stage Set(Kernel, Plot, S);
-  Set.enter(S.source(), NameVariable);
+  Set.enter(S.source());
   for (const unsigned Index : Plot.Positions)
-    Set.shift(S.get<DataflowAnalysis>(Kernel).Nodes[Index]);
+    Set.shift(Nodes[Index]);
   for (const unsigned Index : Plot.Folded)
-    Set.foldRead(Index);
+    Set.foldRead(Nodes[Index]);
+  for (const unsigned Index : Plot.Reread)
+    Set.readAgain(Index);
+  for (const unsigned Index : Plot.Staged)
+    Set.foldStaged(Nodes[Index]);
   for (const unsigned Index : Plot.Writes)
     Set.switchOff(Index);
   Set.finish();

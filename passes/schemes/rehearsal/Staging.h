@@ -6,8 +6,7 @@
 
 namespace sdc {
 
-void stage(llvm::Function &Kernel, const Script &Plot, Session &S,
-           llvm::StringRef NameVariable);
+void stage(llvm::Function &Kernel, const Script &Plot, Session &S);
 
 } // namespace sdc
 

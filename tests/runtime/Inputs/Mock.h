@@ -52,9 +52,14 @@ void takeTime(const Launch &Call, void *Stream);
 /// Makes Stream wait until Microseconds; and gives when it will be done.
 double finishOf(void *Stream, double Microseconds = 0);
 
-/// False for a launch that only serves a rehearsal, and has no checks.
-bool playsRehearsal(const Kernel &What, const CUlaunchConfig &Config,
-                    void **Values);
+/// What a launch does for a rehearsal; empty if it is no part of one. Only the
+/// real run takes time.
+struct Step {
+  std::string Text;
+  bool IsReal;
+};
+Step stepOf(const Kernel &What, unsigned Width, void **Values);
+void play(const Step &Taken);
 
 bool isCapturing();
 void capture(const Launch &Call);

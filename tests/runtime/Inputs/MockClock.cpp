@@ -88,7 +88,10 @@ void mock::takeTime(const Launch &Call, void *Stream) {
   require(!What.Named || What.Attributes == What.Named->Attributes,
           "a version has its kernel's attributes");
   const bool Plain = What.is("sdc_plain"), Uncapped = What.is("sdc_uncapped");
-  const float Capped = Uncapped ? Call.Given.Uncapped : Call.Given.Twins;
+  const bool Rehearsed = What.is("sdc_rehearsed");
+  const float Capped = Rehearsed  ? 2.1F * Call.Given.Plain
+                       : Uncapped ? Call.Given.Uncapped
+                                  : Call.Given.Twins;
   const double Scale = 1 + Now.noise(0.02),
                Time = Scale * (Plain ? Call.Given.Plain : Capped);
   double &Gpu = Now.Gpus[currentDevice()];
@@ -99,7 +102,7 @@ void mock::takeTime(const Launch &Call, void *Stream) {
     Now.Host = std::max(Now.Host, Now.Queue.front());
     Now.Queue.pop_front();
   }
-  const char *Kind = Uncapped ? "uncapped" : "twin";
+  const char *Kind = Rehearsed ? "rehearsed" : Uncapped ? "uncapped" : "twin";
   if (Now.Record)
     std::fprintf(Now.Record, "%d %d %s %f %f\n", currentDevice(),
                  Call.Given.Tag, Plain ? "plain" : Kind,
@@ -188,7 +191,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Function,
     return CUDA_ERROR_INVALID_VALUE;
   if (isSet("MOCK_FAIL", "resident") && !What->Named)
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
-  if (!playsRehearsal(*What, *Config, Values))
+  const Step Taken = stepOf(*What, Config->gridDimX, Values);
+  play(Taken);
+  if (!Taken.IsReal)
     return CUDA_SUCCESS;
   run(launchOf(What, 1LL * Config->gridDimX * Config->blockDimX, Values),
       Config->hStream);

@@ -7,7 +7,7 @@
 //   MOCK_FAULT=stall  the handler claims a place and gets no further
 //   MOCK_LAUNCH=N     only the Nth launch has that fault
 //   MOCK_KERNEL=TEXT  the kernel's name, which then comes with a line
-//   MOCK_OUTVOTED=N   the failure is a rehearsal's, with that vote
+//   MOCK_VERDICT=N    the failure is a rehearsal's, with that verdict
 //   MOCK_PLAIN=1      no module is hardened
 //   MOCK_FAIL=NAME    that driver call fails
 #include "Mock.h"
@@ -80,6 +80,8 @@ bool hasFault() {
   return !Only || std::strtol(Only, nullptr, 10) == ++device().Launches;
 }
 
+bool isRepaired() { return isSet("MOCK_VERDICT", "5"); }
+
 void fill(Place &Free, unsigned Number) {
   const char *Name = std::getenv("MOCK_KERNEL");
   const std::string Text =
@@ -87,10 +89,10 @@ void fill(Place &Free, unsigned Number) {
   Text.copy(Free.Text, sizeof Free.Text);
   Free.Block[0] = 1;
   Free.Thread[0] = 17;
-  if (const char *Verdict = std::getenv("MOCK_OUTVOTED")) {
+  if (const char *Verdict = std::getenv("MOCK_VERDICT")) {
     Free.Thread[0] = sdcopt_runtime_v2::NoThread;
     Free.Thread[1] = 6;
-    Free.Thread[2] = *Verdict == '1';
+    Free.Thread[2] = *Verdict - '0';
   }
   Free.Multiprocessor = 5;
   Free.Line = Name ? 42 : 0;
@@ -102,6 +104,7 @@ void runHandler(Variables &Own, Mailbox &Box) {
   require(Box.Magic == MailboxMagic, "the mailbox has its magic");
   require(device().MappedIn[&Box] == context(),
           "this context has mapped the mailbox");
+  __atomic_add_fetch(&Box.Repaired, isRepaired(), __ATOMIC_SEQ_CST);
   __atomic_add_fetch(&Box.Failures, 1, __ATOMIC_SEQ_CST);
   const unsigned Burst = __atomic_load_n(&Box.Burst, __ATOMIC_SEQ_CST);
   if (std::exchange(Own.LastBurst, Burst) >= Burst ||
@@ -235,6 +238,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *, CUmodule Owner,
   if (isSet("MOCK_PLAIN", "1") ||
       !std::strcmp(Name, SDCOPT_GLOBAL_WORDS_SYMBOL))
     return CUDA_ERROR_NOT_FOUND;
+  if (std::strstr(Name, "__sdcopt_name"))
+    return CUDA_SUCCESS;
   Variables &Own = variablesOf(reinterpret_cast<Module *>(Owner));
   const std::map<std::string, void *> Known = {
       {SDCOPT_MAILBOX_SYMBOL, static_cast<void *>(&Own.Box)},

@@ -14,7 +14,8 @@ struct Node {
   bool IsEnabled = true;
   /// The node that this one is a copy of.
   const void *Original = nullptr;
-  void *Value = nullptr;
+  void *Values[2] = {};
+  Step Part = {"", true};
 };
 
 /// Serves as an instance too.
@@ -102,7 +103,7 @@ CUresult cuGraphNodeFindInClone(CUgraphNode *Found, CUgraphNode Original,
 CUresult cuGraphKernelNodeGetParams(CUgraphNode Handle,
                                     CUDA_KERNEL_NODE_PARAMS *Found) {
   Node &Own = nodeOf(Handle);
-  Own.Value = &Own.Call.Given;
+  Own.Values[0] = &Own.Call.Given;
   *Found = {reinterpret_cast<CUfunction>(Own.Call.What),
             static_cast<unsigned>(Own.Call.Threads),
             1,
@@ -111,12 +112,51 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode Handle,
             1,
             1,
             0,
-            &Own.Value};
+            Own.Values};
   return CUDA_SUCCESS;
 }
 CUresult cuGraphKernelNodeSetParams(CUgraphNode Handle,
                                     const CUDA_KERNEL_NODE_PARAMS *Given) {
   nodeOf(Handle).Call = launchIn(*Given);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetCurrent(CUcontext *) { return CUDA_SUCCESS; }
+#undef cuGraphNodeGetDependencies
+#undef cuGraphNodeGetDependentNodes
+#undef cuGraphAddDependencies
+CUresult cuGraphNodeGetDependencies(CUgraphNode, CUgraphNode *, size_t *Count) {
+  *Count = 0;
+  return enter("cuGraphNodeGetDependencies");
+}
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode, CUgraphNode *,
+                                      size_t *Count) {
+  *Count = 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphAddDependencies(CUgraph, const CUgraphNode *,
+                                const CUgraphNode *, size_t) {
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode, CUkernelNodeAttrID,
+                                       CUkernelNodeAttrValue *) {
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphAddMemsetNode(CUgraphNode *Added, CUgraph To,
+                              const CUgraphNode *, size_t,
+                              const CUDA_MEMSET_NODE_PARAMS *, CUcontext) {
+  return static_cast<CUresult>(add(Added, To, {CU_GRAPH_NODE_TYPE_MEMSET}));
+}
+CUresult cuGraphAddKernelNode(CUgraphNode *Added, CUgraph To,
+                              const CUgraphNode *Before, size_t Count,
+                              const CUDA_KERNEL_NODE_PARAMS *Given) {
+  require(Count == 1 && &nodeOf(*Before) == graphOf(To).Nodes.back(),
+          "a rehearsal's nodes form a chain");
+  Node Made = {CU_GRAPH_NODE_TYPE_KERNEL, launchIn(*Given)};
+  Made.Part = stepOf(*Made.Call.What, Given->gridDimX, Given->kernelParams);
+  return static_cast<CUresult>(add(Added, To, Made));
+}
+CUresult cuGraphDestroyNode(CUgraphNode Handle) {
+  nodeOf(Handle).IsEnabled = false;
   return CUDA_SUCCESS;
 }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *Made, CUgraph From,
@@ -147,8 +187,11 @@ CUresult cuGraphLaunch(CUgraphExec Instance, CUstream Stream) {
     finishOf(Stream, LastReplayEnds);
   require(finishOf(Stream) >= LastReplayEnds, "replays keep their order");
   for (const Node *At : graphOf(Instance).Nodes)
-    if (At->Type == CU_GRAPH_NODE_TYPE_KERNEL && At->IsEnabled)
-      run(At->Call, Stream);
+    if (At->Type == CU_GRAPH_NODE_TYPE_KERNEL && At->IsEnabled) {
+      play(At->Part);
+      if (At->Part.IsReal)
+        run(At->Call, Stream);
+    }
   LastReplayEnds = finishOf(Stream);
   LastInstance = Instance;
   return CUDA_SUCCESS;

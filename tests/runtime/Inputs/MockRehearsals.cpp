@@ -1,7 +1,8 @@
-// Prints each step of a rehearsal, whose kernel takes two parameters. An
-// address lies in the allocation of its megabyte, and an odd megabyte is
-// unknown.
+// The steps of a rehearsal, whose kernel takes two parameters unless it is
+// timed. An address lies in the allocation of its megabyte, and an odd megabyte
+// is unknown.
 //
+//   MOCK_STEPS=1  print each
 //   MOCK_DOUBT=1  every comparison finds a block inconclusive
 #include "Mock.h"
 #include "runtime/Score.h"
@@ -9,21 +10,30 @@
 #include <cstdio>
 
 using namespace mock;
-using sdcopt_runtime_v2::Cue;
+using namespace sdcopt_runtime_v2;
+using std::to_string;
 
-bool mock::playsRehearsal(const Kernel &What, const CUlaunchConfig &Config,
-                          void **Values) {
+Step mock::stepOf(const Kernel &What, unsigned Width, void **Values) {
   if (What.is(SDCOPT_COMPARE_SYMBOL)) {
-    std::printf("compare %u, ", *static_cast<unsigned *>(Values[3]));
+    const Cue &Given = *static_cast<Cue *>(*Values);
     if (isSet("MOCK_DOUBT", "1"))
-      **static_cast<unsigned **>(Values[4]) = 1;
-  } else if (What.is("sdc_rehearsed")) {
-    const Cue &Given = *static_cast<Cue *>(Values[2]);
-    const char *const Runs[] = {"dry", "real", "vote"};
-    std::printf("%s %u-%u, ", Runs[Given.Which], Config.gridDimX, Given.Shift);
-    return false;
+      *static_cast<unsigned *>(const_cast<void *>(Given.Doubt)) = 1;
+    return {"compare " + to_string(Given.Blocks) +
+            (Given.Overlap ? " with reads, " : ", ")};
   }
-  return true;
+  if (!What.is("sdc_rehearsed"))
+    return {"", true};
+  const Cue &Given = *static_cast<Cue *>(Values[What.is("timed") ? 1 : 2]);
+  const char *const Runs[] = {"dry ", Given.Acts ? "real " : "dry ", "vote ",
+                              "repair "};
+  return {Runs[Given.Which] + to_string(Width) + "-" + to_string(Given.Shift) +
+              ", ",
+          Given.Which == RealRun && Given.Acts};
+}
+
+void mock::play(const Step &Taken) {
+  if (isSet("MOCK_STEPS", "1"))
+    std::fputs(Taken.Text.c_str(), stdout);
 }
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -41,11 +51,11 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *Address, size_t, CUmemoryPool,
   return enter("cuMemAllocFromPoolAsync");
 }
 CUresult cuMemsetD8Async(CUdeviceptr, unsigned char, size_t Bytes, CUstream) {
-  std::printf("clear %zu, ", Bytes);
+  play({"clear " + to_string(Bytes) + ", "});
   return CUDA_SUCCESS;
 }
 CUresult cuMemFreeAsync(CUdeviceptr, CUstream) {
-  std::printf("free");
+  play({"free"});
   return CUDA_SUCCESS;
 }
 CUresult cuPointerGetAttribute(void *Start, CUpointer_attribute,

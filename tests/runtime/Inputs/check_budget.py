@@ -22,7 +22,7 @@ def added(launches: list[Launch]) -> float:
 
 
 def protected(launches: list[Launch]) -> set[int]:
-    return {x.step for x in launches if x.version in ("twin", "uncapped")}
+    return {x.step for x in launches if x.version in ("twin", "uncapped", "rehearsed")}
 
 
 class Budget(unittest.TestCase):
@@ -110,6 +110,62 @@ class Budget(unittest.TestCase):
                 f"{scene}: all 8 ranks protect {len(everywhere)} of {len(anywhere)} steps"
             )
             self.assertGreater(len(everywhere), 0.8 * len(anywhere))
+
+    def test_rehearsals_get_a_good_part(self) -> None:
+        for name in ("steady", "several", "graph", "graph-streams"):
+            for budget, part in ((2, 0.6), (5, 0.25), (20, 0.25)):
+                with self.subTest(name=name, budget=budget):
+                    launches = self.play(
+                        f"{name} 2000 100 140 1", f"{budget}%", "./both"
+                    )
+                    self.assertEqual(self.err, "")
+                    self.assertTrue(0.7 * budget < added(launches) < budget + 0.25)
+                    spent = {
+                        kind: sum(
+                            x.taken - x.plain for x in launches if x.version == kind
+                        )
+                        for kind in ("twin", "rehearsed")
+                    }
+                    self.assertTrue(
+                        part < spent["rehearsed"] / sum(spent.values()) < 0.9, spent
+                    )
+
+    def test_rehearsals_keep_it_before_any_time_is_known(self) -> None:
+        for ratio in (120, 700):
+            for budget in (2, 5, 20):
+                with self.subTest(ratio=ratio, budget=budget):
+                    spent = added(
+                        self.play(f"steady 1000 900 {ratio}", f"{budget}%", "./both")
+                    )
+                    self.assertTrue(0.7 * budget < spent < budget + 1, spent)
+
+    def test_twins_fill_a_large_budget(self) -> None:
+        launches = self.play("steady 2000 100 110 1", "30%", "./both")
+        self.assertGreater(len(protected(launches)), 1900)
+
+    def test_takes_the_cheaper_scheme(self) -> None:
+        for name in ("steady", "graph"):
+            for ratio, best in ((700, "rehearsed"), (140, "twin")):
+                launches = self.play(f"{name} 1000 100 {ratio} 1", "", "./both")
+                kinds = [x.version for x in launches if x.plain]
+                self.assertGreater(kinds.count(best), 0.95 * len(kinds), name)
+
+    def test_an_updated_graph_takes_twins(self) -> None:
+        launches = self.play(
+            "graph-updated 99 100 140 1", "", "./both", SDC_SCHEME="rehearsal"
+        )
+        self.assertEqual({x.version for x in launches}, {"twin"})
+
+    def test_ranks_agree_on_both_schemes(self) -> None:
+        ranks = [
+            protected(
+                self.play("steady 3000 100 140 1", "2%", "./both", MOCK_NOISE=str(rank))
+            )
+            for rank in range(8)
+        ]
+        everywhere, anywhere = set.intersection(*ranks), set.union(*ranks)
+        print(f"both: all 8 ranks protect {len(everywhere)} of {len(anywhere)} steps")
+        self.assertGreater(len(everywhere), 0.8 * len(anywhere))
 
     def test_spellings(self) -> None:
         expected = self.play("steady 500 100 140 1", "2.5%")

@@ -195,7 +195,13 @@ class OnTheMock(Scenes):
         self.assertEqual((self.out, self.err), ("threads 1\n", ""))
 
     def test_one_mailbox_serves_all_libraries(self) -> None:
-        self.play("plugins", MOCK_TRACE="1", SDC_ON_ERROR="x", SDC_SELFTEST="0")
+        self.play(
+            "plugins",
+            MOCK_TRACE="1",
+            SDC_ON_ERROR="x",
+            SDC_SELFTEST="0",
+            SDC_SCHEME="twin",
+        )
         self.assertEqual(self.err.count("cuMemHostRegister"), 1)
         self.assertEqual(self.err.count("warning"), 1)
 
@@ -276,7 +282,7 @@ class OnTheMock(Scenes):
 
     def test_a_bad_setting_is_named(self) -> None:
         self.play("once", 86, SDC_ON_ERROR="go", SDC_EXIT_CODE="256")
-        self.assertIn("SDC_ON_ERROR=go: it must be abort, signal or continue", self.err)
+        self.assertIn("SDC_ON_ERROR=go: it must be abort, signal, repair or continue", self.err)
         self.assertIn("SDC_EXIT_CODE=256: it must be from 1 to 255", self.err)
         self.play("once", -15, SDC_ON_ERROR="signal", SDC_SIGNAL="x", SDC_GRACE="1m")
         self.assertIn("SDC_SIGNAL=x: it must be a signal", self.err)
