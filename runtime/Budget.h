@@ -149,29 +149,19 @@ SDCOPT_FUNCTION void keepUp(Size &Of, unsigned Epoch, bool HasChoice) {
     Of.By[How].PairsAsked = Of.By[How].Cost.Gaps.Added;
 }
 
-/// What protection has added to the size's time, in plain launches.
-SDCOPT_FUNCTION double launchesSpent(const Size &Of) {
-  return Of.Now.Protected[ByTwins] * overheadOf(Of, ByTwins) +
-         Of.Now.Protected[ByRehearsal] * overheadOf(Of, ByRehearsal) +
-         Of.Now.Sampled;
-}
-
-/// What the size may add to its time. Overhead is of its dearest scheme.
+/// What the size may add to its time, if Dearest is its dearest version.
 SDCOPT_FUNCTION double allowanceOf(const Size &Of, double Budget,
-                                   double Overhead) {
+                                   Version Dearest) {
   const Account &Home = *Of.Owner->Home;
-  double Part = aim() * Budget;
-  // Credit is left unspent by others, or where a fear has proved too great.
-  double Unspent =
-      (slack() * Budget * Of.Now.Launches - launchesSpent(Of)) / Overhead;
-  if (isPriced(Of)) {
-    if (Home.Worth <= 0)
-      return Part;
+  // A fear has a margin of its own.
+  double Part = Of.By[schemeOf(Dearest)].Overhead > 0 ? aim() * Budget : Budget;
+  if (isPriced(Of) && Home.Worth > 0) {
     Part *= 0.5 + 0.5 * least(worthOf(*Of.Owner) * Home.Base / Home.Worth, 3);
-    Unspent = (slack() * Budget * Home.Base - Home.Spent) /
-              most(Home.Round, Of.Price * Overhead);
+    // Others have left credit unspent, or a fear has proved too great.
+    const double Round = most(Home.Round, Of.Price * overheadOf(Of, Dearest));
+    Part *= most((slack() * Budget * Home.Base - Home.Spent) / Round - 0.5, 1);
   }
-  return Part * most(Unspent - 0.5, 1);
+  return Part;
 }
 
 /// The fraction of Number times the golden ratio.
@@ -184,7 +174,10 @@ SDCOPT_FUNCTION double lotOf(unsigned long long Number) {
 SDCOPT_FUNCTION bool hasCredit(const Size &Of, double Budget, double Overhead) {
   const Account &Home = *Of.Owner->Home;
   if (!isPriced(Of))
-    return launchesSpent(Of) + Overhead <= Budget * (Of.Now.Launches + 1);
+    return Of.Now.Protected[ByTwins] * overheadOf(Of, ByTwins) +
+               Of.Now.Protected[ByRehearsal] * overheadOf(Of, ByRehearsal) +
+               Of.Now.Sampled + Overhead <=
+           Budget * (Of.Now.Launches + 1);
   return Home.Spent + Overhead * Of.Price <= Budget * (Home.Base + Of.Price);
 }
 
@@ -240,9 +233,8 @@ SDCOPT_FUNCTION Choice chooseWithin(const Size &Of, const Offer &Given,
   const Version Doubled =
       Given.Fits[Uncapped] && Of.Favourite != Twins ? Uncapped : Twins;
   const double Part = partForRehearsals(Of, Given),
-               Allowance =
-                   allowanceOf(Of, Given.Budget,
-                               overheadOf(Of, Part > 0 ? Rehearsed : Doubled)),
+               Allowance = allowanceOf(Of, Given.Budget,
+                                       Part > 0 ? Rehearsed : Doubled),
                Rehearsing = Part * Allowance / overheadOf(Of, Rehearsed),
                Share = Rehearsing +
                        (1 - Part) * Allowance / overheadOf(Of, Doubled),

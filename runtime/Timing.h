@@ -174,7 +174,9 @@ SDCOPT_FUNCTION void readSample(Account &Home, Sample &Taken) {
   const bool IsOdd = IsLong && !Of.LastCallWasLong;
   Of.LastCallWasLong = IsLong;
   if (Taken.State == Spoilt || Taken.Epoch != Of.Now.Epoch ||
-      Taken.Seen.Launches <= Of.Now.Priced || (IsOdd && Of.Prices.Added) ||
+      Taken.Seen.Launches <= Of.Now.Priced ||
+      (IsOdd &&
+       (Of.Prices.Added || Taken.Seen.Taken.Timing == AsFirstOfPair)) ||
       driver().ElapsedTime(&Milliseconds, Taken.Start, Taken.End))
     return forget(Of, Taken.Seen.Taken);
   double Offset = sampleCost();

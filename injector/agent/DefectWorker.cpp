@@ -78,7 +78,6 @@ private:
       return fail("several modules have a kernel of this name");
     Target &Kernel = *Candidates.front();
     if (Introduced.insert(&Kernel).second) {
-      SDC_CHECK(runnerOf(Call.Context).takeEvents().takeError());
       send({{"units", Kernel.UnitUses},
             {"multiprocessors", runnerOf(Call.Context).multiprocessors()}});
       for (const auto &[Name, Where] : Kernel.Variables)

@@ -129,7 +129,8 @@ CUresult cuModuleGetFunction(CUfunction *Found, CUmodule Owner,
     return CUDA_ERROR_NOT_FOUND;
   std::string Named = Name;
   for (const std::string Tag :
-       {"B9sdc_plain", "B12sdc_uncapped", "B13sdc_rehearsed", "_sdc_plain"})
+       {"B9sdc_plain", "B12sdc_uncapped", "B13sdc_rehearsed", "_sdc_plain",
+        "_sdc_rehearsed"})
     if (const size_t At = Named.find(Tag); At != Named.npos)
       Named.erase(At, Tag.size());
   *Found = reinterpret_cast<CUfunction>(

@@ -282,7 +282,9 @@ class OnTheMock(Scenes):
 
     def test_a_bad_setting_is_named(self) -> None:
         self.play("once", 86, SDC_ON_ERROR="go", SDC_EXIT_CODE="256")
-        self.assertIn("SDC_ON_ERROR=go: it must be abort, signal, repair or continue", self.err)
+        self.assertIn(
+            "SDC_ON_ERROR=go: it must be abort, signal, repair or continue", self.err
+        )
         self.assertIn("SDC_EXIT_CODE=256: it must be from 1 to 255", self.err)
         self.play("once", -15, SDC_ON_ERROR="signal", SDC_SIGNAL="x", SDC_GRACE="1m")
         self.assertIn("SDC_SIGNAL=x: it must be a signal", self.err)
