@@ -106,13 +106,16 @@ static_assert(offsetof(NodeFill, Width) ==
               offsetof(CUDA_MEMSET_NODE_PARAMS, width));
 
 // The runtime takes the first forms, which older drivers have too.
+// NOLINTBEGIN(readability-identifier-naming)
 #undef cuGraphNodeGetDependencies
 #undef cuGraphNodeGetDependentNodes
 #undef cuGraphAddDependencies
-decltype(Driver::GetNodesBefore) cuGraphNodeGetDependencies,
-    cuGraphNodeGetDependentNodes, cuGraphAddDependencies;
+decltype(::cuGraphGetNodes) cuGraphNodeGetDependencies,
+    cuGraphNodeGetDependentNodes;
+decltype(::cuGraphAddDependencies_v2) cuGraphAddDependencies;
 #undef cuEventElapsedTime
 decltype(::cuEventElapsedTime_v2) cuEventElapsedTime;
+// NOLINTEND(readability-identifier-naming)
 
 #define SDCOPT_EXISTS(Member, Name, Parameters)                                \
   static_assert(sizeof(&(Name)) == sizeof(Driver::Member));

@@ -23,10 +23,9 @@ static Error patch(const char *In, const char *Name, const char *Out) {
   SDC_TRY(Nvdisasm, findCudaTool("nvdisasm"));
   SDC_TRY(Code, sass::disassemble(Binary, *Kernel, Nvdisasm, Scratch.path()));
   outs() << (sass::hasAtomics(Code) ? "atomics\n" : "no atomics\n");
-  PatchRequest Request{
-      0x7f0011110000,
-      {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
-      128};
+  PatchRequest Request{0x7f0011110000,
+                       {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
+                       128};
   if (getenv("DEFECT"))
     Request.Defective = {5, 1 << 3, Unit::Single, 1000, 0x100};
   SDC_TRY(Encoding, sass::instructionSetOf(Binary));

@@ -143,11 +143,13 @@ static bool chooseFolds(Script &Made, const Reads &Sorted,
     return Both;
   };
   using enum PointerParameter::Use;
-  if (!Sorted.OfIndirect.IsUnknown && !IsSafe(With(Sorted.Indirect))) {
+  if (IsSafe(With(Sorted.Indirect))) {
+    Made.Reread = With(Sorted.Indirect);
+  } else if (Sorted.OfIndirect.IsUnknown) {
+    return false;
+  } else {
     listPointers(Made, Sorted.OfIndirect.Tables, IsNull);
     listPointers(Made, Sorted.OfIndirect.Words, IsRead);
-  } else if (!IsSafe(Made.Reread = With(Sorted.Indirect))) {
-    return false;
   }
   // Each try costs a walk over the kernel.
   int Tries = 16;
