@@ -37,7 +37,8 @@ DIFFERS:)";
 
 // One whose runs read different things is inconclusive. Otherwise the vote
 // decides: with the real run and from elsewhere, the result is right after all;
-// with neither run, it does not repeat.
+// with neither run, it does not repeat. A vote from the real run's own
+// multiprocessor leaves it open too, except in a job that would go on.
 static constexpr StringLiteral Voting = R"(
 	and.b32 %n, %flags, FixedAddresses; setp.eq.u32 %is, %n, 0;
 	setp.eq.or.u32 %is, %dry1, %real1, %is;
@@ -53,7 +54,9 @@ static constexpr StringLiteral Voting = R"(
 	setp.ne.u32 %is, %more0, %dry0; setp.ne.or.u32 %is, %more1, %dry1, %is;
 	or.pred %unsure, %unsure, %is;
 	setp.ne.and.u32 %voted, %more3, %dry3, !%unsure; @%voted mov.u32 %why, ByVote;
-	and.b32 %n, %flags, Repairs; setp.eq.or.u32 %is, %n, 0, !%voted;
+	and.b32 %n, %flags, Repairs; setp.eq.u32 %is, %n, 0;
+	setp.ne.or.u32 %is, %more3, %real3, %is; and.pred %unsure, %unsure, %is;
+	setp.eq.or.u32 %is, %n, 0, !%voted;
 	@%is bra SURVEY;
 	mad.wide.u32 %score, %blocks, 16, %score;
 	ld.global.v4.b32 {%more0, %more1, %more2, %more3}, [%score];
