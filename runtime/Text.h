@@ -12,13 +12,17 @@ namespace sdc {
 /// Eight bytes of a kernel's parameter, through which it reaches memory.
 struct PointerParameter {
   unsigned Index = 0, Offset = 0;
-  /// What IsRead must lie apart from what IsWritten. What IsFolded need not.
+  /// What IsRead must lie apart from what IsWritten, and what IsUpdated from
+  /// all else that is. What IsFolded need not.
   enum Use : char {
     IsRead = 'r',
+    IsUpdated = 'u',
     IsFolded = 'f',
     IsWritten = 'w',
     IsNull = 'n'
   } How = IsRead;
+
+  bool operator==(const PointerParameter &) const = default;
 };
 
 struct RehearsalFacts {

@@ -108,6 +108,7 @@ SDCOPT_FUNCTION Overlap overlapIn(const KernelRow &Row, void **Values) {
   // Anything nearer to 0 is null, or an offset.
   const long LeastAddress = 1L << 32;
   char *Starts[MostPointers], Uses[MostPointers];
+  long Keys[MostPointers];
   int Count = 0;
   Overlap Found = Apart;
   // The pointers that are written come last.
@@ -117,9 +118,10 @@ SDCOPT_FUNCTION Overlap overlapIn(const KernelRow &Row, void **Values) {
     const long Index = sys::parseNumber(At + 1, &End, 10),
                Offset = sys::parseNumber(End + 1, &End, 10);
     At = End;
+    const long Key = Index << 32 | Offset;
+    const char *Word = static_cast<char *>(Values[Index]) + Offset;
     long Address = 0;
-    __builtin_memcpy(&Address, static_cast<char *>(Values[Index]) + Offset,
-                     sizeof Address);
+    __builtin_memcpy(&Address, Word, sizeof Address);
     if (Address < LeastAddress && Address > -LeastAddress)
       continue;
     if (Use == 'n' || Count == MostPointers ||
@@ -127,10 +129,12 @@ SDCOPT_FUNCTION Overlap overlapIn(const KernelRow &Row, void **Values) {
                                      Address))
       return Overlapping;
     for (int Other = 0; Use == 'w' && Other < Count; ++Other)
-      if (Starts[Other] == Start && Found != Overlapping)
+      if (Starts[Other] == Start && Found != Overlapping &&
+          (Uses[Other] != 'u' || Keys[Other] != Key))
         Found = Uses[Other] == 'f' ? FoldedOverlap : Overlapping;
     Starts[Count] = Start;
     Uses[Count] = Use;
+    Keys[Count] = Key;
     Count += Use != 'w';
   }
   return Found;

@@ -21,7 +21,7 @@ namespace {
 
 struct Agent {
   explicit Agent(const Job &Work)
-      : Types(Work.Known.Asked.OutputTypes),
+      : MessagesPath(Work.messagesPath()), Types(Work.Known.Asked.OutputTypes),
         JobWorker(
             (Work.Known.Asked.Model == FaultModel::Defect ? makeDefectWorker
              : Work.Guarded.IsWanted ? makeWholeProgramWorker
@@ -36,7 +36,24 @@ struct Agent {
       Watched.Allocations[Address] = {{Address, Size}, Type, IsOnHost, Context};
   }
 
+  /// Of a program's processes, the first to launch a kernel takes the job.
+  bool claim() {
+    if (HasJob)
+      return *HasJob;
+    const int File =
+        open(MessagesPath.c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600);
+    HasJob = File >= 0;
+    if (File < 0)
+      return false;
+    close(File);
+    // Left running, it would append rows to a campaign that has been resumed.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return true;
+  }
+
   std::mutex Lock;
+  const std::string MessagesPath;
+  std::optional<bool> HasJob;
   std::vector<ElementType> Types;
   size_t Allocated = 0;
   Program Watched;
@@ -71,6 +88,16 @@ void afterCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
   case CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2: {
     const auto &P = as<cuMemAllocPitch_v2_params>(Data);
     return A.add(Data.context, *P.dptr, *P.pPitch * P.Height);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemMap: {
+    const auto &P = as<cuMemMap_params>(Data);
+    return A.add(Data.context, P.ptr, P.size);
+  }
+  case CUPTI_DRIVER_TRACE_CBID_cuMemUnmap: {
+    const auto &P = as<cuMemUnmap_params>(Data);
+    Allocations.erase(Allocations.lower_bound(P.ptr),
+                      Allocations.lower_bound(P.ptr + P.size));
+    break;
   }
   case CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc: {
     const auto &P = as<cuMemHostAlloc_params>(Data);
@@ -128,7 +155,7 @@ void beforeCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
     break;
   }
   const std::optional<Launch> Call = decodeLaunch(Id, Data);
-  if (!Call)
+  if (!Call || !A.claim())
     return;
   // The types are for the program's allocations, and scores are none of those.
   if (Call->Rehearsal && !Call->continuesRehearsal() && A.Allocated)
@@ -199,14 +226,6 @@ Error start(const char *JobPath) {
   SDC_TRY(Work, readJson(Text, JobPath, [](const Json &J) -> Expected<Job> {
             return J.get<Job>();
           }));
-  // Of a program's processes, the first to use CUDA takes the job.
-  const int Claim =
-      open(Work.messagesPath().c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600);
-  if (Claim < 0)
-    return Error::success();
-  close(Claim);
-  // Left running, it would append rows to a campaign that has been resumed.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Never destroyed: callbacks go on arriving while the program exits.
   static Agent *const A = new Agent(Work);
   static const pid_t Owner = getpid();

@@ -18,6 +18,9 @@ namespace sdc {
 
 using Node = Dataflow::Node;
 
+/// Over the kernel, for one question. It keeps the time linear.
+static constexpr size_t MostWalks = 24;
+
 /// CUDA's mathematical functions end, and keep to their own memory, whatever
 /// they are given.
 static bool isMathematical(const Function &F) {
@@ -48,8 +51,8 @@ static StringRef obstacleAround(Function &Kernel, Session &S) {
     return "it is compiled separately";
   if (Whole.Recurses)
     return "it recurses";
-  if (Kernel.hasFnAttribute(note::WaitsForBlocks))
-    return "it may wait for other blocks";
+  if (Whole.SynchronisesGrid)
+    return "it waits for other blocks";
   if (!S.sourceOf(Kernel).directive(".blocksareclusters").empty())
     return "its grid counts clusters";
   for (Function *Callee : drop_begin(Whole.Functions))
@@ -125,7 +128,33 @@ static std::optional<Reads> sortReads(const Dataflow &Flow,
 static void listPointers(Script &Made, const std::set<ParameterWord> &Words,
                          PointerParameter::Use How) {
   for (const auto [Index, Offset] : Words)
-    Made.Pointers.push_back({Index, static_cast<unsigned>(Offset), How});
+    if (const PointerParameter Word{Index, static_cast<unsigned>(Offset), How};
+        !is_contained(Made.Pointers, Word))
+      Made.Pointers.push_back(Word);
+}
+
+/// Takes each of the Own reads to follow only the writes through its own
+/// pointers, and leaves it to the launch to show the others apart.
+static void separateUpdates(Script &Made, ArrayRef<unsigned> Own,
+                            const Dataflow &Flow, const Origins &Traced,
+                            std::vector<bool> &Late) {
+  std::map<std::set<ParameterWord>, std::vector<unsigned>> ByWords;
+  for (const unsigned At : Own)
+    if (const Origin From = originOf(Traced, Flow.Nodes[At]);
+        From.isDirect() && Late[At])
+      ByWords[From.Words].push_back(At);
+  if (ByWords.size() > MostWalks)
+    return;
+  for (const auto &[Words, Loads] : ByWords) {
+    const Origin From{Words};
+    const std::vector<bool> After = afterWrites(Flow, [&](unsigned At) {
+      return binary_search(Made.Writes, At) &&
+             From.sharesWordWith(Traced.ofAccess(Flow.Nodes[At]));
+    });
+    for (const unsigned At : Loads)
+      Late[At] = After[At];
+    listPointers(Made, Words, PointerParameter::IsUpdated);
+  }
 }
 
 /// Folds as many of the reads as a dry run survives, and leaves the others to
@@ -151,10 +180,9 @@ static bool chooseFolds(Script &Made, const Reads &Sorted,
     listPointers(Made, Sorted.OfIndirect.Tables, IsNull);
     listPointers(Made, Sorted.OfIndirect.Words, IsRead);
   }
-  // Each try costs a walk over the kernel.
-  int Tries = 16;
+  size_t Tries = 0;
   for (const auto &[Words, Loads] : Sorted.Cheap) {
-    const bool Folds = Tries-- > 0 && IsSafe(With(Loads));
+    const bool Folds = Tries++ < MostWalks && IsSafe(With(Loads));
     if (Folds)
       append_range(Made.Folded, Loads);
     listPointers(Made, Words, Folds ? IsFolded : IsRead);
@@ -222,13 +250,19 @@ Script writeScript(Function &Kernel, Session &S) {
   const auto IsHarmless = [&](ArrayRef<unsigned> Wrong) {
     return Wrong.empty() || (!CallsAnything && !steers(Flow, Touched, Wrong));
   };
-  const std::vector<bool> Late = afterWrites(Flow, Effects);
-  if (!chooseFolds(Made, *Sorted, Written, [&](ArrayRef<unsigned> Folded) {
-        return IsHarmless(filter_to_vector(Folded, [&](unsigned At) {
-          return Late[At] && (!Flow.Nodes[At].has(ptx::Modifier::Nc) ||
-                              Touched[At].MayRace);
-        }));
-      }))
+  // A dry run would wait in vain for what another block writes.
+  const bool MayWait = Kernel.hasFnAttribute(note::WaitsForBlocks);
+  std::vector<bool> Late = afterWrites(
+      Flow, [&](unsigned At) { return Effects[At].Kind == Effect::Write; });
+  const auto IsSafe = [&](ArrayRef<unsigned> Folded) {
+    return IsHarmless(filter_to_vector(Folded, [&](unsigned At) {
+      return (Late[At] || MayWait) &&
+             (!Flow.Nodes[At].has(ptx::Modifier::Nc) || Touched[At].MayRace);
+    }));
+  };
+  if (Written.isDirect() && !IsSafe(Sorted->Own))
+    separateUpdates(Made, Sorted->Own, Flow, Traced, Late);
+  if (!chooseFolds(Made, *Sorted, Written, IsSafe))
     return {"what it may have written steers it"};
   Made.FixedAddresses =
       IsHarmless(to_vector(concat<unsigned>(Made.Reread, Made.Folded)));

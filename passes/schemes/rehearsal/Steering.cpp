@@ -31,10 +31,8 @@ static std::vector<bool> following(const Dataflow &Flow,
   return Follows;
 }
 
-std::vector<bool> afterWrites(const Dataflow &Flow, ArrayRef<Effect> Effects) {
-  const auto Writes = [&](unsigned At) {
-    return Effects[At].Kind == Effect::Write;
-  };
+std::vector<bool> afterWrites(const Dataflow &Flow,
+                              function_ref<bool(unsigned)> Writes) {
   const auto Meets = [&](unsigned At) {
     return Flow.Nodes[At].is(OpClass::Barrier);
   };
@@ -80,7 +78,9 @@ bool steers(const Dataflow &Flow, ArrayRef<Access> Touched,
       const bool OnlyComputes =
           N.isPhi() || (N.Op && onlyComputes(N.Op->Class));
       return Tainted[Input.Node] && !OnlyComputes &&
-             (N.isBranch() || Input.Role != ptx::Role::Value);
+             (N.isBranch() ||
+              !is_contained({ptx::Role::Value, ptx::Role::Previous},
+                            Input.Role));
     });
   });
 }

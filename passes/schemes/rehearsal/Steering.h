@@ -6,9 +6,9 @@
 
 namespace sdc {
 
-/// For each node, whether it may see what its block has written.
+/// For each node, whether it may see what its block has written at Writes.
 std::vector<bool> afterWrites(const Dataflow &Flow,
-                              llvm::ArrayRef<Effect> Effects);
+                              llvm::function_ref<bool(unsigned)> Writes);
 
 /// Whether what one of Reads gives may reach an address, a guard or a branch.
 bool steers(const Dataflow &Flow, llvm::ArrayRef<Access> Touched,
