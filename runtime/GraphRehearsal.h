@@ -108,10 +108,13 @@ SDCOPT_FUNCTION bool replaceNode(void *Graph, void *Node, Job &Work,
   return !driver().DestroyNode(Node);
 }
 
-SDCOPT_FUNCTION bool hasAttribute(void *Node, int Which) {
-  cudaLaunchAttributeValue Value;
-  __builtin_memset(&Value, 0, sizeof Value);
-  return !driver().GetNodeAttribute(Node, Which, &Value) && Value.cooperative;
+/// The rehearsal's nodes would not inherit that.
+SDCOPT_FUNCTION bool joinsItsBlocks(void *Node) {
+  cudaLaunchAttributeValue Grid = {}, Cluster = {};
+  driver().GetNodeAttribute(Node, cudaLaunchAttributeCooperative, &Grid);
+  driver().GetNodeAttribute(Node, cudaLaunchAttributeClusterDimension,
+                            &Cluster);
+  return Grid.cooperative || blocksInCluster(Cluster) > 1;
 }
 
 /// False if the graph is spoilt. A node that allows no rehearsal keeps twins.
@@ -132,9 +135,7 @@ SDCOPT_FUNCTION bool stageNode(StagedGraph &Staged, void *Node, Account &Home,
   const NodeList Before(driver().GetNodesBefore, Node),
       After(driver().GetNodesAfter, Node);
   Cue Given;
-  if (!Work || !Before.IsWhole || !After.IsWhole ||
-      hasAttribute(Node, cudaLaunchAttributeCooperative) ||
-      hasAttribute(Node, cudaLaunchAttributeClusterDimension) ||
+  if (!Work || !Before.IsWhole || !After.IsWhole || joinsItsBlocks(Node) ||
       !mayRehearse(*Work, Config, Launch.kernelParams) ||
       !writeCue(*Work, Config, Launch.kernelParams, Given) ||
       Staged.Bytes + scoreBytes(Given) > MostBytes ||

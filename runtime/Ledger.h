@@ -52,7 +52,7 @@ struct Job {
   void *Compare;
   char *Name;
   int Seat;
-  bool WasDoubted, IsRehearsedInGraph;
+  bool IsPrepared, WasDoubted, IsRehearsedInGraph;
 };
 
 /// In microseconds.

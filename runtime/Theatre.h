@@ -39,8 +39,8 @@ SDCOPT_FUNCTION bool openTheatre(Account &Home) {
 
 /// Loads all that its rehearsals need. False if there can be none.
 SDCOPT_FUNCTION bool prepareRehearsals(Job &Work) {
-  if (SDCOPT_LOAD(Work.Compare) || ledger().OnlyTwins ||
-      Work.Home->HasNoTheatre || !load(Work, Plain) || !load(Work, Rehearsed))
+  if (ledger().OnlyTwins || SDCOPT_LOAD(Work.IsPrepared) ||
+      !load(Work, Plain) || !load(Work, Rehearsed))
     return SDCOPT_LOAD(Work.Compare) != nullptr;
   const RelaxedCalls Relaxed;
   Account &Home = *Work.Home;
@@ -57,6 +57,7 @@ SDCOPT_FUNCTION bool prepareRehearsals(Job &Work) {
     Work.Seat = Home.Seats++;
     SDCOPT_STORE(Work.Compare, Compare);
   }
+  SDCOPT_STORE(Work.IsPrepared, true);
   sys::unlock(&ledger().Turn);
   return Work.Compare != nullptr;
 }
@@ -140,15 +141,18 @@ SDCOPT_FUNCTION Overlap overlapIn(const KernelRow &Row, void **Values) {
   return Found;
 }
 
+SDCOPT_FUNCTION unsigned
+blocksInCluster(const cudaLaunchAttributeValue &Given) {
+  return Given.clusterDim.x * Given.clusterDim.y * Given.clusterDim.z;
+}
+
 /// 0 if its blocks form no clusters.
 SDCOPT_FUNCTION unsigned clusterWidthOf(const Job &Work,
                                         const LaunchConfig &Config) {
   for (unsigned At = 0; At < Config.AttributeCount; ++At) {
     const cudaLaunchAttributeValue &Given = Config.Attributes[At].val;
     if (Config.Attributes[At].id == cudaLaunchAttributeClusterDimension)
-      return Given.clusterDim.x * Given.clusterDim.y * Given.clusterDim.z > 1
-                 ? Given.clusterDim.x
-                 : 0;
+      return blocksInCluster(Given) > 1 ? Given.clusterDim.x : 0;
   }
   return attributeOf(Work.Versions[Twins].Function, ClusterWidth);
 }
