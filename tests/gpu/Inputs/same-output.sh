@@ -17,3 +17,7 @@ for variant in "${variants[@]}"; do
   echo "$variant"
   timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
 done
+for variant in policy=full races=any; do
+  echo "$variant, rehearsed"
+  SDC_SCHEME=rehearsal timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
+done

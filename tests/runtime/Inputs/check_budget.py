@@ -150,6 +150,14 @@ class Budget(unittest.TestCase):
                 kinds = [x.version for x in launches if x.plain]
                 self.assertGreater(kinds.count(best), 0.95 * len(kinds), name)
 
+    def test_threads_lose_no_launch_to_rehearsals(self) -> None:
+        launches = self.play(
+            "threads 500 100 140 4", "", "./both", SDC_SCHEME="rehearsal"
+        )
+        kinds = [x.version for x in launches if x.plain]
+        self.assertEqual((len(kinds), self.err), (2000, ""))
+        self.assertGreater(kinds.count("rehearsed"), 1000)
+
     def test_an_updated_graph_takes_twins(self) -> None:
         launches = self.play(
             "graph-updated 99 100 140 1", "", "./both", SDC_SCHEME="rehearsal"
