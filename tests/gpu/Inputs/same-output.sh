@@ -4,7 +4,7 @@
 set -euo pipefail
 prefix=$1
 shift
-variants=(policy=none policy=severe policy=sdc policy=full races=any)
+variants=(policy=none policy=severe policy=sdc policy=full races=any rehearsal)
 rm -f "$prefix".*
 nvcc -arch=native "$@" -o "$prefix.plain" &
 for variant in "${variants[@]}"; do
@@ -17,7 +17,4 @@ for variant in "${variants[@]}"; do
   echo "$variant"
   timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
 done
-for variant in policy=full races=any; do
-  echo "$variant, rehearsed"
-  SDC_SCHEME=rehearsal timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
-done
+SDC_SCHEME=rehearsal timeout 20 "$prefix.rehearsal" | diff "$prefix.expected" -
