@@ -29,7 +29,9 @@ __device__ uint64_t describe(const uint4 *Cores) {
          uint64_t{CoresAcross * CoreBytes / 16} << 32;
 }
 
-__device__ void multiply(float (&Sum)[Sums], const uint4 *A, const uint4 *B) {
+__device__ void multiply([[maybe_unused]] float (&Sum)[Sums],
+                         [[maybe_unused]] const uint4 *A,
+                         [[maybe_unused]] const uint4 *B) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("fence.proxy.async;" ::: "memory");
   __syncthreads();

@@ -16,13 +16,15 @@ __device__ unsigned inShared(const void *Place) {
 
 __global__ void __cluster_dims__(4) exchange(const float *In, float *Out) {
   __shared__ float Own[Threads];
+  Out[cell()] = Own[threadIdx.x] = In[cell()] * 3;
+#ifdef __CUDA_ARCH__
   const auto Cluster = cooperative_groups::this_cluster();
-  Own[threadIdx.x] = In[cell()] * 3;
   Cluster.sync();
   Out[cell()] =
       *Cluster.map_shared_rank(Own + threadIdx.x, Cluster.block_rank() ^ 3) +
       __clusterIdx().x + __clusterGridDimInClusters().x;
   Cluster.sync();
+#endif
 }
 
 __device__ void expectRow(uint64_t &Barrier) {
@@ -36,6 +38,7 @@ __device__ void expectRow(uint64_t &Barrier) {
 /// Waits for the row, changes it, and makes it ready for a bulk store.
 __device__ void changeRow(uint64_t &Barrier, float *Tile) {
   __syncthreads();
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the instruction sets it.
   for (int Done = 0; !Done;)
     asm volatile("{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, "
                  "[%1], 0; selp.b32 %0, 1, 0, done; }"
