@@ -59,7 +59,7 @@ template <typename Parameters> Launch launchIn(const Parameters &Given) {
 
 cudaError_t add(cudaGraphNode_t *Added, cudaGraph_t To, Node Contents) {
   *Added = reinterpret_cast<cudaGraphNode_t>(
-      graphOf(To).Nodes.emplace_back(new Node(Contents)));
+      graphOf(To).Nodes.emplace_back(new Node(std::move(Contents))));
   return cudaSuccess;
 }
 
