@@ -21,22 +21,19 @@ static StringRef schemeOf(const DefectTrial &Row) {
 }
 
 std::string formatDefectsJson(const DefectResults &Results) {
-  const auto OrNull = [](const auto &Value) {
-    return Value ? Json(*Value) : Json();
-  };
   Json Rows = Json::array();
   for (const DefectTrial &Row : Results.Trials)
     Rows.push_back(
         {{"sm", Row.Planted.Multiprocessor},
-         {"lane", OrNull(laneOf(Row.Planted))},
+         {"lane", orNull(laneOf(Row.Planted))},
          {"unit", UnitNames[static_cast<size_t>(Row.Planted.In)].str()},
          {"rate", 1.0 / Row.Planted.Period},
          {"flip", Row.Planted.Flip},
          {"outcome", FateNames[static_cast<size_t>(Row.Result)].str()},
          {"launches", Row.Launches},
          {"scheme", schemeOf(Row).empty() ? Json() : Json(schemeOf(Row).str())},
-         {"named_sm", OrNull(Row.Named)},
-         {"right_bits", OrNull(Row.HasRightBits)}});
+         {"named_sm", orNull(Row.Named)},
+         {"right_bits", orNull(Row.HasRightBits)}});
   return formatJson({{"version", 1},
                      {"command", Results.Asked.Command},
                      {"seed", Results.Asked.Seed},

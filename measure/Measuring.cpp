@@ -121,6 +121,14 @@ Measurement compareSeries(ArrayRef<Series> All) {
   return Result;
 }
 
+static void dropKernel(Campaign &A, Campaign &B, StringRef Kernel) {
+  const auto IsIts = [&](const auto &Row) { return Row.Kernel == Kernel; };
+  for (Campaign *Results : {&A, &B}) {
+    erase_if(Results->Launches, IsIts);
+    erase_if(Results->Trials, IsIts);
+  }
+}
+
 /// A kernel with a declined launch in either campaign is left out of both.
 static void dropDeclined(Campaign &A, Campaign &B, Measurement &Result) {
   std::map<std::string, std::string> Declined;
@@ -128,18 +136,13 @@ static void dropDeclined(Campaign &A, Campaign &B, Measurement &Result) {
        concat<LaunchRecord>(A.Launches, B.Launches))
     if (!Launch.Declined.empty())
       Declined.try_emplace(Launch.Kernel, Launch.Declined);
-  const auto IsDeclined = [&](const auto &Row) {
-    return Declined.contains(Row.Kernel);
-  };
-  for (Campaign *Results : {&A, &B}) {
-    erase_if(Results->Launches, IsDeclined);
-    erase_if(Results->Trials, IsDeclined);
-  }
-  for (const auto &[Kernel, Cause] : Declined)
+  for (const auto &[Kernel, Cause] : Declined) {
+    dropKernel(A, B, Kernel);
     if (const std::string Note =
             "The injector declined " + shortName(Kernel) + ": " + Cause + ".";
         !is_contained(Result.Notes, Note))
       Result.Notes.push_back(Note);
+  }
 }
 
 void addRehearsalCoverage(Measurement &Result, Campaign Plain,
@@ -147,13 +150,7 @@ void addRehearsalCoverage(Measurement &Result, Campaign Plain,
   dropDeclined(Plain, Rehearsed, Result);
   for (const MeasuredKernel &Kernel : Result.Kernels)
     if (Kernel.Rehearsable != 1)
-      for (Campaign *Results : {&Plain, &Rehearsed}) {
-        const auto IsIts = [&](const auto &Row) {
-          return Row.Kernel == Kernel.Name;
-        };
-        erase_if(Results->Launches, IsIts);
-        erase_if(Results->Trials, IsIts);
-      }
+      dropKernel(Plain, Rehearsed, Kernel.Name);
   if (Plain.Launches.empty() || !mismatchOf(Plain, Rehearsed).empty())
     return;
   const auto Injected = injectedKernels(Plain);

@@ -213,7 +213,8 @@ SDCOPT_FUNCTION void noteInstance(void *Instance, void *Graph) {
   // A handle may come back after a reset.
   if (Known)
     __builtin_memset(Known, 0, sizeof *Known);
-  if (budgetNow(Book) < 0 && !isSummedUp(Book) && Book.OnlyTwins)
+  if (budgetNow(Book) < 0 && !isSummedUp(Book) &&
+      (Book.OnlyTwins || !SDCOPT_LOAD(Book.HasRehearsed)))
     return;
   if (!Known) {
     Known = static_cast<Replay *>(__builtin_calloc(1, sizeof(Replay)));

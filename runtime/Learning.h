@@ -54,13 +54,13 @@ SDCOPT_FUNCTION void reviseOverhead(Size &Of, int Crowd) {
 SDCOPT_FUNCTION void forget(Size &Of, Choice Taken) {
   const bool IsFirst = Taken.Timing == AsFirstOfPair;
   const Version First = IsFirst ? Taken.Which : Of.FirstVersion;
-  unsigned &Asked = IsFirst || Of.FirstTime > 0
-                        ? Of.By[schemeOf(First)].PairsAsked
-                        : Of.PricesAsked;
+  const bool IsPaired = IsFirst || Of.FirstTime > 0;
+  unsigned &Asked =
+      IsPaired ? Of.By[schemeOf(First)].PairsAsked : Of.PricesAsked;
   if (Of.Retries < 2 * FreePairs) {
     ++Of.Retries;
     Asked -= Asked > 0;
-    if (IsFirst || Of.FirstTime > 0)
+    if (IsPaired)
       Of.NextDuel[First] = least(Of.NextDuel[First], Of.Now.Launches);
   }
   Of.FirstTime = 0;

@@ -190,6 +190,8 @@ struct Ledger {
   bool OnlyTwins, OnlyRehearsals, Repairs;
   /// Under Repairs: a launch has run in which a defect would not have shown.
   bool HasUnrehearsed;
+  /// A kernel that is in use has a rehearsed version.
+  bool HasRehearsed;
   /// From SDC_COPY_GRAPHS, or -1.
   int CopiesGraphs;
   /// Empty for standard error.

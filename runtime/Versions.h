@@ -114,6 +114,8 @@ SDCOPT_FUNCTION Job *jobOf(const void *Symbol, void *Function,
     Job Contents = {};
     Contents.Row = *static_cast<const KernelRow *>(Row);
     Contents.Versions[Twins].Function = Function;
+    if (Contents.Row.Rehearsed)
+      SDCOPT_STORE(Book.HasRehearsed, true);
     Work = addJob(Book, Contents, Context);
     Book.JobOfFunction.add(Function, Context, Work);
     Book.JobOfFunction.add(Function, 0, Work);

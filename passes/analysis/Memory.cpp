@@ -56,8 +56,6 @@ public:
     return Bases ? Bases : Anywhere;
   }
 
-  TracedBases result() const { return {Carried, Bits.size() < 63}; }
-
 private:
   /// Past 63 names the bits are shared, which only makes more loads race.
   uint64_t bitOf(StringRef Name) {
@@ -106,10 +104,6 @@ private:
 };
 
 } // namespace
-
-TracedBases traceBases(const Function &F, const Dataflow &Flow) {
-  return BaseTracer(F, Flow).result();
-}
 
 static bool synchronisesBlock(const Dataflow::Node &N) {
   if (!N.is(OpClass::Barrier) || N.is(Opcode::Mbarrier))

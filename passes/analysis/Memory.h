@@ -29,15 +29,6 @@ struct MemoryAnalysis : llvm::AnalysisInfoMixin<MemoryAnalysis> {
   static llvm::AnalysisKey Key;
 };
 
-struct TracedBases {
-  /// For each node, the bases that its result may point into.
-  std::vector<uint64_t> OfNodes;
-  /// No two parameters or variables share a bit.
-  bool AreDistinct = false;
-};
-
-TracedBases traceBases(const llvm::Function &F, const Dataflow &Flow);
-
 /// Whether Op reads one of the kernel's own parameters.
 bool readsKernelParameter(const llvm::Function &F, const ptx::Operation &Op);
 
