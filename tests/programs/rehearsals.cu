@@ -160,7 +160,7 @@ int main(int Count, char **Words) {
                 {"either space", eitherSpace},
                 {"fetch", fetch},
                 {"multiply", multiply, 300, 32},
-                {"aliased in place", scale, 70, Threads, true},
+                {"aliased in place", inPlace, 70, Threads, true},
                 {"aliased", follow, Blocks, Threads, true},
                 {"read back", readBack},
                 {"steered", steered},
