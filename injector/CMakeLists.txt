@@ -1,10 +1,11 @@
 sdc_library(sdc_patcher
   SOURCES sass/CubinEditor.cpp sass/Effects.cpp sass/InstructionSet.cpp sass/Listing.cpp
-          sass/sm90/Encoding.cpp sass/sm90/Guards.cpp sass/sm90/Trampolines.cpp
+          sass/sm90/Encoding.cpp sass/sm90/Guards.cpp sass/sm90/Lending.cpp
+          sass/sm90/Prologue.cpp sass/sm90/Trampolines.cpp
   USES sdc_cubin)
 
 sdc_library(sdc_results
-  SOURCES Faults.cpp Records.cpp Results.cpp Trials.cpp
+  SOURCES Faults.cpp LaunchSample.cpp Records.cpp Results.cpp Trials.cpp
   USES sdc_support LLVMDemangle)
 
 sdc_library(sdc_injector

@@ -1,5 +1,6 @@
-// The program runs once for the agent to find and count its launches, and once
-// more for the trials, which can then be drawn evenly over all of them.
+// The program runs for the agent to count its launches, again to count the
+// executions in a sample of them, and once more for the trials, which can then
+// be drawn evenly over all executions.
 #include "injector/Campaign.h"
 
 #include "injector/Launcher.h"
@@ -9,6 +10,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <fcntl.h>
 #include <filesystem>
@@ -21,8 +23,9 @@ namespace sdc {
 
 /// The campaign in Folder, if there is one and it was asked for in the same
 /// way.
-static Expected<std::optional<Campaign>>
-findEarlier(const std::string &Folder, const Settings &Asked, Shard Part) {
+static Expected<std::optional<Campaign>> findEarlier(const CampaignPlan &Plan,
+                                                     const std::string &Folder,
+                                                     Settings Asked) {
   if (!sys::fs::exists(descriptionPath(Folder))) {
     if (!sys::fs::exists(trialsPath(Folder)))
       return std::nullopt;
@@ -33,7 +36,11 @@ findEarlier(const std::string &Folder, const Settings &Asked, Shard Part) {
                 " exists without its campaign.json; choose another folder");
   }
   SDC_TRY(Old, loadCampaignToResume(Folder));
-  if (Old.Asked != Asked || Old.Part != Part)
+  if (Plan.KeepsEarlierWay) {
+    Asked.Launches = Old.Asked.Launches;
+    Asked.WholeGrid = Old.Asked.WholeGrid;
+  }
+  if (Old.Asked != Asked || Old.Part != Plan.Part)
     return fail(Folder + " holds a campaign with other settings; choose "
                          "another folder, or remove it");
   return std::move(Old);
@@ -49,26 +56,71 @@ static bool isOwnStatus(int Status, const Launcher &Program) {
          !StringRef(*Errors).contains("silent data corruption detected");
 }
 
+static Error judgeStatus(const CampaignPlan &Plan, const Launcher &Program,
+                         int Status, bool HasLaunched) {
+  if (!Status)
+    return Error::success();
+  const std::string Ended =
+      "with no fault, the program ended with status " + std::to_string(Status);
+  if (Plan.IsProfile && !(HasLaunched && isOwnStatus(Status, Program))) {
+    SDC_TRY(Errors, readFile(Program.errorsPath()));
+    return fail(Ended + "\n" + StringRef(Errors).take_back(2000).rtrim());
+  }
+  const std::string Told = Plan.IsProfile
+                               ? Ended
+                               : Ended + "; see " + Program.outputPath() +
+                                     " and " + Program.errorsPath();
+  // A whole program is judged by its status too.
+  if (!HasLaunched || Plan.Asked.WholeProgram || !isOwnStatus(Status, Program))
+    return fail(Told);
+  Plan.OnWarning(Told + ". The launches before that are used");
+  return Error::success();
+}
+
+static uint64_t sumOf(const LaunchCounts &Counted) {
+  return sum_of(make_second_range(Counted), uint64_t{0});
+}
+
+Error surveyLaunches(const CampaignPlan &Plan, Launcher &Program,
+                     function_ref<void(const Json &)> Receive) {
+  Job &Work = Program.Work;
+  Campaign &C = Work.Known;
+  LaunchCounts Counted = Plan.Counted;
+  std::optional<int> Ending;
+  if (Plan.Asked.Launches && Counted.empty()) {
+    const SaveAndRestore Counting(Work.OnlyCounts, true);
+    const auto Count = [&](const Json &Message) {
+      Counted = Message.value("counted", Counted);
+      Plan.OnProgress("launches counted", sumOf(Counted), 0);
+    };
+    SDC_CHECK(Program.run(Count).moveInto(Ending));
+  }
+  if (Plan.Asked.Launches)
+    Work.Sample = LaunchSample::of(Counted, Plan.Asked.Launches);
+  // The survey of a sample ends the program early.
+  if (Work.Sample.size())
+    SDC_CHECK(judgeStatus(Plan, Program, Ending.value_or(0), true));
+  const uint64_t Total =
+      Work.Sample.size() ? Work.Sample.size() : sumOf(Counted);
+  std::vector<LaunchRecord> Found;
+  SDC_TRY(Status, Program.run([&](const Json &Message) {
+    if (Message.contains("launch")) {
+      LaunchRecord &Launch = Found.emplace_back(Message["launch"]);
+      Launch.StandsFor = Work.Sample.standsFor(Launch.Kernel);
+    }
+    C.Device = Message.value("device", C.Device);
+    C.Driver = Message.value("driver", C.Driver);
+    Receive(Message);
+    Plan.OnProgress("launches surveyed", Found.size(), Total);
+  }));
+  C.Launches = std::move(Found);
+  return judgeStatus(Plan, Program, *Status, !C.Launches.empty());
+}
+
 static Error survey(const CampaignPlan &Plan, Launcher &Program) {
   Campaign &C = Program.Work.Known;
   C.Toolkit = toolkitRelease();
-  SDC_TRY(Status, Program.run([&](const Json &Message) {
-    if (Message.contains("launch"))
-      C.Launches.push_back(Message["launch"]);
-    C.Device = Message.value("device", C.Device);
-    C.Driver = Message.value("driver", C.Driver);
-  }));
-  if (Status != 0) {
-    const std::string Ended = "with no fault, the program ended with status " +
-                              std::to_string(*Status) + "; see " +
-                              Program.outputPath() + " and " +
-                              Program.errorsPath();
-    // A whole program is judged by its status too.
-    if (C.Launches.empty() || Plan.Asked.WholeProgram ||
-        !isOwnStatus(*Status, Program))
-      return fail(Ended);
-    Plan.OnWarning(Ended + ". Faults go into the launches before that");
-  }
+  SDC_CHECK(surveyLaunches(Plan, Program, [](const Json &) {}));
   if (C.Launches.empty())
     return fail(Twine("the program launched no kernel") +
                 (C.Asked.Kernels.empty()
@@ -104,7 +156,7 @@ static Error runTrials(const CampaignPlan &Plan, Launcher &Program) {
     C.Seconds += Message.value("seconds", 0.0);
     C.DeviceFaults += Message.contains("device_fault");
     Finished += Message.value("finished", uint64_t{0});
-    Plan.OnProgress(Finished, Total);
+    Plan.OnProgress("trials", Finished, Total);
   });
   // The agent has appended its rows itself.
   Expected<Campaign> OnDisk = loadCampaignToResume(Work.Folder);
@@ -118,7 +170,8 @@ static Error runTrials(const CampaignPlan &Plan, Launcher &Program) {
                             std::to_string(**Status) +
                             " before all trials had run";
   if (!Progressed)
-    return fail(Ended + "; see " + Program.errorsPath());
+    return fail(Ended + "; it may have changed, or not repeat itself. See " +
+                Program.errorsPath());
   Plan.OnWarning(Ended + ", and is started again");
   return Error::success();
 }
@@ -129,7 +182,7 @@ static Expected<Campaign> replay(const CampaignPlan &Plan,
   Job &Work = Program.Work;
   SDC_CHECK(makeFolder(Folder));
   Work.Folder = std::filesystem::absolute(Folder);
-  SDC_TRY(Earlier, findEarlier(Folder, Asked, Plan.Part));
+  SDC_TRY(Earlier, findEarlier(Plan, Folder, Asked));
   Work.Known = Earlier ? std::move(*Earlier) : Campaign{Asked, Plan.Part};
   if (!Earlier)
     SDC_CHECK(survey(Plan, Program));
@@ -152,7 +205,7 @@ Expected<Campaign> runCampaign(const CampaignPlan &Plan) {
   if (!Plan.Asked.WholeProgram)
     return replay(Plan, Plan.Asked, Plan.Folder, Program);
 
-  SDC_TRY(Earlier, findEarlier(Plan.Folder, Plan.Asked, Plan.Part));
+  SDC_TRY(Earlier, findEarlier(Plan, Plan.Folder, Plan.Asked));
   Settings AtKernelEnd = Plan.Asked;
   AtKernelEnd.WholeProgram = false;
   AtKernelEnd.Check.clear();

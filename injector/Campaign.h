@@ -2,7 +2,9 @@
 #ifndef SDCOPT_INJECTOR_CAMPAIGN_H
 #define SDCOPT_INJECTOR_CAMPAIGN_H
 
+#include "injector/LaunchSample.h"
 #include "injector/Results.h"
+#include "support/Json.h"
 
 #include <atomic>
 #include <functional>
@@ -19,6 +21,10 @@ struct CampaignPlan {
   Shard Part;
   /// A campaign that is there already is resumed.
   std::string Folder;
+  /// It then keeps its own Launches and WholeGrid, whatever is asked.
+  bool KeepsEarlierWay = false;
+  /// If the caller knows them, the program need not run to count its launches.
+  LaunchCounts Counted;
   /// At the PTX level, also count each instruction and sample its values.
   bool IsProfile = false;
   /// Gets the runtime's log of each run with a defect, unless it is empty.
@@ -28,9 +34,10 @@ struct CampaignPlan {
   /// Campaigns that run side by side share one count, and stop together.
   std::shared_ptr<std::atomic<unsigned>> DeviceFaults =
       std::make_shared<std::atomic<unsigned>>();
-  /// Called now and then, with this shard's counts.
-  std::function<void(uint64_t Finished, uint64_t Total)> OnProgress =
-      [](uint64_t, uint64_t) {};
+  /// Called now and then, with this shard's counts. Total is 0 if it is
+  /// unknown.
+  std::function<void(llvm::StringRef What, uint64_t Finished, uint64_t Total)>
+      OnProgress = [](llvm::StringRef, uint64_t, uint64_t) {};
   std::function<void(const std::string &)> OnWarning = [](const std::string &) {
   };
 
@@ -43,6 +50,12 @@ struct CampaignPlan {
             errorsPath()};
   }
 };
+
+class Launcher;
+/// Records the launches that take faults in the launcher's job, and also gives
+/// each of the agent's messages to Receive.
+llvm::Error surveyLaunches(const CampaignPlan &Plan, Launcher &Program,
+                           llvm::function_ref<void(const Json &)> Receive);
 
 llvm::Expected<Campaign> runCampaign(const CampaignPlan &Plan);
 

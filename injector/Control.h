@@ -23,6 +23,8 @@ struct alignas(16) Fault {
   /// their bits. With WholeWarpBit, all lanes that run it are hit.
   uint32_t Pick = 0;
   uint32_t Keep = 0xffffffff, Flip = 0, PredicateFlip = 0;
+  /// If IsAlone has all bits set, every other block leaves at once.
+  uint32_t Block[3] = {}, IsAlone = 0;
 };
 
 /// Each is 0, or one more than the offset of the instruction concerned; at the
@@ -39,6 +41,11 @@ struct Control {
   /// If not 0, each thread leaves a ThreadCounts there as it exits.
   uint64_t Counts;
 };
+
+/// Patched machine code clears a word for each page of global memory that it
+/// writes. The words lie this far behind Control. Pages 4 GiB apart share one.
+inline constexpr uint32_t PageMapAt = 256, PageBits = 14,
+                          Pages = 1U << (32 - PageBits);
 
 /// Stands in for all that the judge of a replayed rehearsal reports to.
 struct RehearsalBox {
@@ -57,6 +64,12 @@ struct ThreadCounts {
   uint32_t Targets, Rounds, Untargeted;
   /// At the PTX level, in a warp's first thread: where some lanes are waiting.
   uint32_t WaitingAt;
+};
+
+/// Those of GroupThreads consecutive threads.
+inline constexpr uint32_t GroupThreads = 1024;
+struct GroupCounts {
+  unsigned long long Targets, Untargeted, Longest;
 };
 
 /// The variable through which a kernel with faults at the PTX level finds all
@@ -89,20 +102,42 @@ struct SiteCounts {
   }
 };
 
-enum class ElementType : uint32_t { Unknown, Integer, Half, Float, Double };
+enum class ElementType : uint32_t {
+  Unknown,
+  Integer,
+  Half,
+  Float,
+  Double,
+  /// Whichever of the others the allocation's contents look like.
+  Guessed
+};
 
-/// The part of an allocation that one block of the judge looks after.
+/// What some memory holds, were it of each floating-point type in turn.
+struct Contents {
+  struct {
+    double Squares, Finite;
+    /// Of the elements that are not 0: all, and those of an ordinary size.
+    double Filled, Ordinary;
+  } As[3];
+  /// The 64-bit words whose lower half is not 0.
+  double LowerHalves;
+};
+
+/// Part of an allocation, no longer than a page.
 struct Chunk {
-  uint64_t Live, Before, Golden;
-  uint32_t Bytes;
-  ElementType Type;
-  uint32_t Allocation;
+  uint64_t Live;
+  /// Where it lies in each copy of memory.
+  uint64_t Offset;
+  uint32_t Bytes, Allocation;
+  /// The copy Aside holds what a block with a fault left here.
+  uint32_t IsAside;
 };
 
 struct Scale {
   double RootMeanSquare;
   /// Errors up to this also arise with no fault; negative if none do.
   double Noise;
+  ElementType Type;
 };
 
 struct Judgement {
@@ -110,11 +145,20 @@ struct Judgement {
   /// The largest relative error among typed elements.
   double Error;
   uint32_t Differs, DiffersUntyped, WasRepaired;
+  /// With no fault, the block did not do alone what it does in the grid.
+  uint32_t NeedsGrid;
 };
 
 struct JudgeArguments {
-  const Chunk *Chunks;
+  Chunk *Chunks;
+  uint32_t ChunkCount;
   const Scale *Scales;
+  /// Copies of memory. Aside is 0 unless blocks run alone.
+  uint64_t Before, Golden, Aside;
+  /// If not null, only the pages that it has cleared can have changed.
+  const uint32_t *PageMap;
+  /// Blocks add to the same words, so one alone does not reach Golden.
+  bool Accumulates;
   Control *State;
   sdcopt_runtime_v1::Mailbox *Box;
   /// Faults[Trial + 1] is armed for the next launch.

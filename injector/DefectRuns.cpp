@@ -177,7 +177,7 @@ Expected<DefectResults> runDefects(const CampaignPlan &Given,
       Results.Trials.push_back(Row);
       SDC_CHECK(
           writeFile(defectsPath(Plan.Folder), formatDefectsJson(Results)));
-      Plan.OnProgress(Results.Trials.size(),
+      Plan.OnProgress("trials", Results.Trials.size(),
                       Wanted.Rates.size() * Plan.Asked.Trials);
     }
   return Results;

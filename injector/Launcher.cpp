@@ -126,6 +126,8 @@ Expected<std::optional<int>> Launcher::run(Receiver Receive,
        std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     const std::optional<int> Status = Program.poll();
     SDC_CHECK(readMessages(Consumed, Receive));
+    // So that progress is shown while the program is silent.
+    Receive(Json::object());
     if (Status || (Seconds && Clock::now() - Start >
                                   std::chrono::duration<double>(*Seconds)))
       return Status;

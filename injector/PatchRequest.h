@@ -21,6 +21,8 @@ struct Bounds {
   std::vector<Range> Textures;
   uint32_t SharedBytes = 0, StackBytes = 0;
   bool Cooperative = false;
+  /// The blocks whose shared memory it reaches.
+  uint32_t ClusterBlocks = 1;
   auto operator<=>(const Bounds &) const = default;
 };
 

@@ -59,13 +59,12 @@ static Error addModule(const std::string &Ptx, const std::string &File,
   return Error::success();
 }
 
-Expected<Profile>
-runProfiled(const std::vector<std::string> &Command,
-            function_ref<void(const std::string &)> OnWarning) {
+Expected<Profile> runProfiled(CampaignPlan Plan) {
   SDC_TRY(Scratch, ScratchFolder::create());
-  const CampaignPlan Plan{.Asked = {.Command = Command, .Where = Level::Ptx},
-                          .Folder = Scratch.path(),
-                          .IsProfile = true};
+  const std::vector<std::string> &Command = Plan.Asked.Command;
+  Plan.Asked.Where = Level::Ptx;
+  Plan.Folder = Scratch.path();
+  Plan.IsProfile = true;
   SDC_TRY(Program, Launcher::create(Plan));
   Job &Work = Program.Work;
   Work.Known.Asked = Plan.Asked;
@@ -76,7 +75,7 @@ runProfiled(const std::vector<std::string> &Command,
 
   std::map<std::string, std::vector<SiteCounts>> ByModule;
   std::set<std::string> Declined;
-  SDC_TRY(Status, Program.run([&](const Json &Message) {
+  SDC_CHECK(surveyLaunches(Plan, Program, [&](const Json &Message) {
     if (!Message.contains("launch"))
       return;
     const LaunchRecord Launch = Message["launch"];
@@ -86,16 +85,16 @@ runProfiled(const std::vector<std::string> &Command,
     }
     std::vector<SiteCounts> &Sums = ByModule[Launch.Module];
     Sums.resize(Message.at("sites"));
+    const auto Weighted = [&](const Json &Count) -> uint64_t {
+      return std::llround(Count.get<double>() *
+                          Work.Sample.standsFor(Launch.Kernel));
+    };
     for (const Json &Row : Message.at("counts"))
-      Sums.at(Row[0]) += {Row[1], Row[2], Row[3], Row[4]};
+      Sums.at(Row[0]) += {Weighted(Row[1]), Weighted(Row[2]), Weighted(Row[3]),
+                          Weighted(Row[4])};
   }));
-  if (Status != 0) {
-    SDC_TRY(Errors, readFile(Program.errorsPath()));
-    return fail("the program ended with status " + Twine(*Status) + "\n" +
-                StringRef(Errors).take_back(2000).rtrim());
-  }
   for (const std::string &Why : Declined)
-    OnWarning("not profiled: " + Why);
+    Plan.OnWarning("not profiled: " + Why);
   if (ByModule.empty())
     return fail("the program launched no kernel that can be profiled");
   Profile Result{Command};

@@ -2,15 +2,14 @@
 #ifndef SDCOPT_INJECTOR_PROFILING_H
 #define SDCOPT_INJECTOR_PROFILING_H
 
+#include "injector/Campaign.h"
 #include "passes/interface/Profile.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace sdc {
 
-llvm::Expected<Profile>
-runProfiled(const std::vector<std::string> &Command,
-            llvm::function_ref<void(const std::string &)> OnWarning);
+llvm::Expected<Profile> runProfiled(CampaignPlan Plan);
 
 } // namespace sdc
 

@@ -24,6 +24,20 @@ template <typename Visitor> static void fieldsOfLaunch(auto &L, Visitor Visit) {
   Visit("noisy_allocations", L.NoisyAllocations);
 }
 
+// The first release wrote neither of the next two groups.
+template <typename Visitor>
+static void laterFieldsOfLaunch(auto &L, Visitor Visit) {
+  Visit("ordinal", L.Ordinal);
+  Visit("stands_for", L.StandsFor);
+  Visit("by_block", L.ByBlock);
+}
+
+template <typename Visitor> static void laterSettings(auto &S, Visitor Visit) {
+  Visit("launch_sample", S.Launches);
+  Visit("launch_limit", S.LaunchLimit);
+  Visit("whole_grid", S.WholeGrid);
+}
+
 template <typename Visitor>
 static void fieldsOfCampaign(auto &C, Visitor Visit) {
   Visit("command", C.Asked.Command);
@@ -45,6 +59,9 @@ static void fieldsOfCampaign(auto &C, Visitor Visit) {
 
 template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
   Visit("known", W.Known);
+  Visit("counted", W.Sample.Counted);
+  Visit("most_of_each", W.Sample.MostOfEach);
+  Visit("only_counts", W.OnlyCounts);
   Visit("pending", W.Pending);
   Visit("folder", W.Folder);
   Visit("scratch", W.Scratch);
@@ -66,10 +83,15 @@ template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
 // NOLINTBEGIN(readability-identifier-naming)
 void to_json(Json &J, const LaunchRecord &Launch) {
   fieldsOfLaunch(Launch, writeTo(J));
+  laterFieldsOfLaunch(Launch, writeTo(J));
 }
 
 void from_json(const Json &J, LaunchRecord &Launch) {
   fieldsOfLaunch(Launch, readFrom(J));
+  if (J.contains("ordinal"))
+    laterFieldsOfLaunch(Launch, readFrom(J));
+  if (!(Launch.StandsFor >= 1 && Launch.Executions * Launch.StandsFor < 0x1p63))
+    rejectField("stands_for", "expected a count of launches, of 1 or more");
 }
 
 void to_json(Json &J, const Campaign &Results) {
@@ -82,8 +104,7 @@ void to_json(Json &J, const Campaign &Results) {
     J["output_types"].push_back(
         ElementTypeNames[static_cast<size_t>(Type)].str());
   J["kernel_version"] = nameOf(Results.Asked.Kind).str();
-  J["launch_share"] = Results.Asked.LaunchShare;
-  J["launch_limit"] = Results.Asked.LaunchLimit;
+  laterSettings(Results.Asked, writeTo(J));
   fieldsOfCampaign(Results, writeTo(J));
 }
 
@@ -94,14 +115,17 @@ void from_json(const Json &J, Campaign &Results) {
   for (const Json &Name : J.at("output_types"))
     Results.Asked.OutputTypes.push_back(
         enumNamed<ElementType>(ElementTypeNames, "output_types", Name));
-  // The first release wrote none of these.
-  if (J.contains("kernel_version")) {
+  fieldsOfCampaign(Results, readFrom(J));
+  if (J.contains("launch_sample")) {
     Results.Asked.Kind = enumNamed<Version>(VersionNames, "kernel_version",
                                             J.at("kernel_version"));
-    readFrom(J)("launch_share", Results.Asked.LaunchShare);
-    readFrom(J)("launch_limit", Results.Asked.LaunchLimit);
+    laterSettings(Results.Asked, readFrom(J));
+    return;
   }
-  fieldsOfCampaign(Results, readFrom(J));
+  Results.Asked.WholeGrid = true;
+  LaunchCounts Before;
+  for (LaunchRecord &Launch : Results.Launches)
+    Launch.Ordinal = Before[Launch.Kernel]++;
 }
 
 // Messages within one run need no names for their fields.

@@ -4,6 +4,7 @@
 #define SDCOPT_INJECTOR_RECORDS_H
 
 #include "injector/Defect.h"
+#include "injector/LaunchSample.h"
 #include "injector/Results.h"
 #include "support/Json.h"
 
@@ -43,8 +44,11 @@ struct GuardedRun {
 
 /// One run of the program under the agent.
 struct Job {
-  /// Without launches, the agent only finds and counts them.
+  /// Without launches, the agent surveys those of the Sample; or only counts
+  /// all.
   Campaign Known;
+  LaunchSample Sample;
+  bool OnlyCounts = false;
   std::vector<uint64_t> Pending;
   std::string Folder, Scratch, Cupti, Nvdisasm;
 

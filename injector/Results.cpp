@@ -14,7 +14,7 @@ namespace sdc {
 Shares Campaign::executions() const {
   Shares All;
   for (const LaunchRecord &Launch : Launches)
-    All.add(Launch.Executions);
+    All.add(Launch.weightedExecutions());
   return All;
 }
 

@@ -33,17 +33,18 @@ struct Settings {
   double Share = 1;
   /// Which version of each kernel runs, where it has several.
   Version Kind = Version::Twins;
-  /// The share of launches that take faults, evenly spread; and the number
-  /// after which the program is ended, or 0.
-  double LaunchShare = 1;
-  uint64_t LaunchLimit = 0;
+  /// About how many launches take faults, and the number after which the
+  /// program is ended; 0 for all.
+  uint64_t Launches = 0, LaunchLimit = 0;
+  /// Never replay a fault's block alone.
+  bool WholeGrid = false;
 
   bool operator==(const Settings &) const = default;
 };
 
 /// In ElementType's order.
-inline constexpr llvm::StringRef ElementTypeNames[] = {"unknown", "i32", "f16",
-                                                       "f32", "f64"};
+inline constexpr llvm::StringRef ElementTypeNames[] = {
+    "unknown", "i32", "f16", "f32", "f64", "auto"};
 
 struct LaunchRecord {
   std::string Kernel, Module;
@@ -54,6 +55,16 @@ struct LaunchRecord {
   std::string Declined;
   /// Allocations whose contents differ between fault-free runs.
   unsigned NoisyAllocations = 0;
+  /// Which of its kernel's launches it is, from 0.
+  uint64_t Ordinal = 0;
+  /// In a sample: itself, and the launches around it that were left out.
+  double StandsFor = 1;
+  /// Only the block with the fault was replayed.
+  bool ByBlock = false;
+
+  uint64_t weightedExecutions() const {
+    return static_cast<long double>(Executions) * StandsFor;
+  }
 };
 
 struct Shard {

@@ -167,7 +167,7 @@ Expected<Campaign> judgeWholeProgram(const CampaignPlan &Plan,
     SDC_CHECK(Runs.run(Row, Results));
     SDC_CHECK(appendToFile(trialsPath(Plan.Folder), formatTrial(Row)));
     Results.Trials.push_back(Row);
-    Plan.OnProgress(Results.Trials.size() - Done.size(),
+    Plan.OnProgress("trials", Results.Trials.size() - Done.size(),
                     Replayed.Trials.size() - Done.size());
   }
   SDC_CHECK(saveCampaign(Plan.Folder, Results));

@@ -1,5 +1,6 @@
 #include "measure/Comparability.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -31,6 +32,12 @@ static std::map<StringRef, unsigned> declinedLaunches(const Campaign &Results) {
   return ByKernel;
 }
 
+static bool isSample(const Campaign &Results) {
+  return any_of(Results.Launches, [](const LaunchRecord &Launch) {
+    return Launch.StandsFor > 1;
+  });
+}
+
 std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
   const Settings &A = Plain.Asked, &B = Hardened.Asked;
   if (A == B && Plain.Trials == Hardened.Trials)
@@ -38,7 +45,8 @@ std::string mismatchOf(const Campaign &Plain, const Campaign &Hardened) {
   if (A.Where != B.Where || A.Model != B.Model ||
       A.WholeProgram != B.WholeProgram || A.Check.empty() != B.Check.empty())
     return "their levels, fault models or ways of judging differ";
-  if (A.LaunchShare != B.LaunchShare || A.LaunchLimit != B.LaunchLimit)
+  if (A.LaunchLimit != B.LaunchLimit ||
+      (A.Launches != B.Launches && (isSample(Plain) || isSample(Hardened))))
     return "they sampled different launches";
   if (A.Share != 1 || B.Share != 1)
     return "only a share of the instructions took faults";
@@ -75,11 +83,25 @@ bool errorsCompare(const Campaign &Plain, const Campaign &Hardened) {
 }
 
 std::string describeSample(const Campaign &Results) {
-  if (Results.Asked.LaunchShare == 1)
-    return "";
-  return formatv("the faults are from a sample of {0} launches, about 1 in "
-                 "{1:F1}, which may miss kernels that are seldom launched",
-                 Results.Launches.size(), 1 / Results.Asked.LaunchShare);
+  double All = 0;
+  size_t Alone = 0;
+  for (const LaunchRecord &Launch : Results.Launches) {
+    All += Launch.StandsFor;
+    Alone += Launch.ByBlock;
+  }
+  SmallVector<std::string> Parts;
+  if (isSample(Results))
+    Parts.push_back(formatv("the faults are from a sample of {0} of {1:F0} "
+                            "launches, which stand for the rest",
+                            Results.Launches.size(), All));
+  if (Results.Asked.LaunchLimit)
+    Parts.push_back(formatv("launches after the first {0} are left out",
+                            Results.Asked.LaunchLimit));
+  if (Alone)
+    Parts.push_back(formatv("in {0} launches, the block with the fault was "
+                            "replayed alone, as if it ran last",
+                            Alone));
+  return join(Parts, "; ");
 }
 
 std::vector<std::string> caveatsOf(const Campaign &Plain,

@@ -12,7 +12,7 @@ Tally Tally::of(const Campaign &Results, llvm::StringRef Kernel) {
   Tally T;
   for (const LaunchRecord &Launch : Results.Launches)
     if (Kernel.empty() || Launch.Kernel == Kernel)
-      T.Executions += Launch.Executions;
+      T.Executions += Launch.weightedExecutions();
   for (const Trial &Row : Results.Trials) {
     if (!Kernel.empty() && Row.Kernel != Kernel)
       continue;

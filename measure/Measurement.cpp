@@ -104,6 +104,7 @@ std::string formatMeasurementJson(const Measurement &Result) {
                      {"noise", orNull(Result.Noise)},
                      {"foreign_share", Result.foreignShare()},
                      {"twin_coverage", jsonOf(Result.Covered)},
+                     {"severe_twin_coverage", jsonOf(Result.SevereCovered)},
                      {"rehearsal_coverage", jsonOf(Result.CoveredByRehearsal)},
                      {"runs", Runs},
                      {"kernels", Kernels},

@@ -52,6 +52,8 @@ struct Measurement {
   std::vector<MeasuredKernel> Kernels;
   /// By twins, of all kernels; and by rehearsal, of those that allow it.
   std::optional<Coverage> Covered, CoveredByRehearsal;
+  /// By twins, of the SDCs whose error is above the usual tolerance.
+  std::optional<Coverage> SevereCovered;
   /// What the figures leave out.
   std::vector<std::string> Notes;
 

@@ -3,6 +3,7 @@
 #include "injector/Campaign.h"
 #include "injector/Gpu.h"
 #include "measure/Comparability.h"
+#include "passes/interface/Options.h"
 #include "runtime/BudgetText.h"
 #include "support/Files.h"
 
@@ -191,6 +192,15 @@ void addCoverage(Measurement &Result, Campaign Plain, Campaign Protected) {
                                    LeastPlainSdcs));
     return;
   }
+  Result.SevereCovered =
+      coverageOf(Tally::of(Plain), Tally::of(Protected), UsualTolerance);
+  if (Result.SevereCovered)
+    Result.Notes.push_back(
+        formatv("Twins cover {0} of the SDCs with an error above {1:P0}, by "
+                "types guessed from the data.",
+                formatShare(Result.SevereCovered->Value), UsualTolerance));
+  if (const std::string Sample = describeSample(Plain); !Sample.empty())
+    Result.Notes.push_back("In the campaigns, " + Sample + ".");
   const double Full = Result.Runs[1].ProtectedShare;
   const Coverage Other = Result.CoveredByRehearsal.value_or(*Whole);
   for (MeasuredRun &Run : drop_begin(Result.Runs)) {
@@ -263,12 +273,13 @@ static Expected<std::vector<Series>> timeSeries(const MeasureOptions &Options,
 
 static Error injectFaults(const MeasureOptions &Options,
                           const ScratchFolder &Scratch, Measurement &Result) {
-  constexpr double SampledLaunches = 24;
   CampaignPlan Plan{{.Command = Options.Command,
                      .Trials = Options.Trials,
-                     .LaunchShare = std::min(
-                         1.0, SampledLaunches / Result.Runs.front().Launches),
+                     .OutputTypes = {ElementType::Guessed},
+                     .Launches = Options.SampledLaunches,
                      .LaunchLimit = Options.LaunchLimit}};
+  for (const MeasuredKernel &Kernel : Result.Kernels)
+    Plan.Counted[Kernel.Name] = Kernel.Launches;
   const auto Inject = [&](Version Kind) {
     Options.OnProgress(("injecting faults into '" + nameOf(Kind) + "'").str());
     Plan.Asked.Kind = Kind;

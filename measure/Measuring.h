@@ -15,7 +15,7 @@ struct MeasureOptions {
   /// Time each version of the twins on its own too, if there are several.
   bool EachVersion = true;
   unsigned Rounds = 3;
-  uint64_t Trials = 1000, LaunchLimit = 0;
+  uint64_t Trials = 1000, LaunchLimit = 0, SampledLaunches = 24;
   std::function<void(const std::string &)> OnProgress =
       [](const std::string &) {};
 };

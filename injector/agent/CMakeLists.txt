@@ -4,12 +4,13 @@ add_custom_command(OUTPUT ${Judge}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -fatbin -I${PROJECT_SOURCE_DIR}
           -gencode=arch=compute_75,code=sm_90 -gencode=arch=compute_75,code=compute_75
           ${CMAKE_CURRENT_SOURCE_DIR}/Judge.cu -o ${Judge}
-  DEPENDS Judge.cu ../Control.h ${PROJECT_SOURCE_DIR}/runtime/Mailbox.h
+  DEPENDS Judge.cu Surveys.cuh ../Control.h ${PROJECT_SOURCE_DIR}/runtime/Mailbox.h
   VERBATIM)
 
 add_library(sdc_agent MODULE
-  Callbacks.cpp DefectWorker.cpp Launches.cpp PtxTarget.cpp ReplayWorker.cpp SassTarget.cpp
-  Target.cpp TrialRunner.cpp WholeProgramWorker.cpp Worker.cpp)
+  Callbacks.cpp DefectWorker.cpp Graphs.cpp Helpers.cpp Launches.cpp PtxTarget.cpp
+  ReplayWorker.cpp SassTarget.cpp Snapshot.cpp Target.cpp ThreadTally.cpp TrialRunner.cpp
+  WholeProgramWorker.cpp Worker.cpp)
 sdc_embed(sdc_agent ${Judge} Judge)
 target_include_directories(sdc_agent SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
 target_link_libraries(sdc_agent PRIVATE

@@ -1,7 +1,7 @@
 // The library that CUDA_INJECTION64_PATH loads into an unmodified program. It
 // follows the program's allocations, modules and launches through CUPTI.
+#include "injector/agent/Graphs.h"
 #include "injector/agent/Launches.h"
-#include "injector/agent/Worker.h"
 #include "support/Files.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -57,6 +57,7 @@ struct Agent {
   std::vector<ElementType> Types;
   size_t Allocated = 0;
   Program Watched;
+  Graphs Instances;
   std::unique_ptr<Worker> JobWorker;
 };
 
@@ -131,7 +132,7 @@ void afterCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
     A.Watched.Textures.erase(as<cuTexObjectDestroy_params>(Data).texObject);
     break;
   default:
-    break;
+    A.Instances.follow(Id, Data);
   }
 }
 
@@ -154,6 +155,10 @@ void beforeCall(Agent &A, CUpti_CallbackId Id, const CUpti_CallbackData &Data) {
   default:
     break;
   }
+  if (Graphs::isLaunch(Id) && A.claim())
+    if (Error Failure =
+            A.Instances.launch(Data, *A.JobWorker).moveInto(Replaced))
+      A.JobWorker->stop(std::move(Failure));
   const std::optional<Launch> Call = decodeLaunch(Id, Data);
   if (!Call || !A.claim())
     return;

@@ -49,8 +49,9 @@ public:
   template <typename T>
   llvm::Error upload(const std::vector<T> &Items, CUstream Stream) {
     SDC_CHECK(reserve(Items.size() * sizeof(T)));
-    SDC_CUDA(cuMemcpyHtoDAsync(Address, Items.data(), Items.size() * sizeof(T),
-                               Stream));
+    if (!Items.empty())
+      SDC_CUDA(cuMemcpyHtoDAsync(Address, Items.data(),
+                                 Items.size() * sizeof(T), Stream));
     SDC_CUDA(cuStreamSynchronize(Stream));
     return llvm::Error::success();
   }
@@ -59,8 +60,9 @@ public:
   llvm::Expected<std::vector<T>> download(size_t Count, CUstream Stream,
                                           size_t Offset = 0) const {
     std::vector<T> Items(Count);
-    SDC_CUDA(cuMemcpyDtoHAsync(Items.data(), Address + Offset,
-                               Count * sizeof(T), Stream));
+    if (Count)
+      SDC_CUDA(cuMemcpyDtoHAsync(Items.data(), Address + Offset,
+                                 Count * sizeof(T), Stream));
     SDC_CUDA(cuStreamSynchronize(Stream));
     return Items;
   }

@@ -9,6 +9,24 @@ using namespace llvm;
 
 namespace sdc::agent {
 
+CUresult Launch::start(CUfunction Code, CUstream In) const {
+  SmallVector<CUlaunchAttribute, 2> Attributes;
+  if (Cooperative)
+    Attributes.push_back(
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
+  if (Cluster[0])
+    Attributes.push_back(
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+         .value = {.clusterDim = {Cluster[0], Cluster[1], Cluster[2]}}});
+  const CUlaunchConfig Config{
+      Grid[0],           Grid[1],
+      Grid[2],           Block[0],
+      Block[1],          Block[2],
+      DynamicShared,     In,
+      Attributes.data(), static_cast<unsigned>(Attributes.size())};
+  return cuLaunchKernelEx(&Config, Code, Arguments, Extra);
+}
+
 Launch Launch::judging() const {
   return {Context,
           Judge,
@@ -64,32 +82,50 @@ static void findRehearsal(Launch &Call) {
     Call.Obstacle = "the parts of its rehearsal cannot be found";
 }
 
+void identify(Launch &Call, CUfunction Handle) {
+  // The runtime passes a CUkernel, and the driver API's users a CUfunction.
+  if (cuKernelGetFunction(&Call.Function, reinterpret_cast<CUkernel>(Handle)))
+    Call.Function = Handle;
+  for (const auto [Axis, Size] : enumerate(Call.Cluster)) {
+    int Required = 0;
+    cuFuncGetAttribute(&Required,
+                       static_cast<CUfunction_attribute>(
+                           CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + Axis),
+                       Call.Function);
+    Size = Required;
+  }
+  const auto [Kernel, Kind] = splitVersion(Call.Entry);
+  Call.Kernel = Kernel;
+  if (Kind == Version::Rehearsed)
+    findRehearsal(Call);
+}
+
+void takeAttribute(Launch &Call, const CUlaunchAttribute &Given) {
+  Call.Cooperative |=
+      Given.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && Given.value.cooperative;
+  if (const auto &Size = Given.value.clusterDim;
+      Given.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && Size.x)
+    Call.Cluster = {Size.x, Size.y, Size.z};
+}
+
 template <typename Shape>
 static Launch launchOf(const Shape &S, CUfunction Handle, void **Arguments,
                        void **Extra, const CUpti_CallbackData &Data) {
-  const std::string Entry = Data.symbolName ? Data.symbolName : "";
-  Launch Call{Data.context,
-              Handle,
-              splitVersion(Entry).first,
-              Entry,
-              {S.gridDimX, S.gridDimY, S.gridDimZ},
-              {S.blockDimX, S.blockDimY, S.blockDimZ},
-              S.sharedMemBytes,
-              Arguments,
-              Extra};
-  // The runtime passes a CUkernel, and the driver API's users a CUfunction.
-  if (CUfunction Function = nullptr;
-      cuKernelGetFunction(&Function, reinterpret_cast<CUkernel>(Handle)) ==
-      CUDA_SUCCESS)
-    Call.Function = Function;
+  Launch Call{.Context = Data.context,
+              .Entry = Data.symbolName ? Data.symbolName : "",
+              .Grid = {S.gridDimX, S.gridDimY, S.gridDimZ},
+              .Block = {S.blockDimX, S.blockDimY, S.blockDimZ},
+              .DynamicShared = S.sharedMemBytes,
+              .Arguments = Arguments,
+              .Extra = Extra};
+  identify(Call, Handle);
   const bool PerThread =
       !S.hStream && StringRef(Data.functionName).ends_with("_ptsz");
   CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
   Call.Stream = PerThread ? CU_STREAM_PER_THREAD : S.hStream;
   cuStreamIsCapturing(Call.Stream, &Capture);
-  if (splitVersion(Entry).second == Version::Rehearsed)
-    findRehearsal(Call);
-  if (Capture != CU_STREAM_CAPTURE_STATUS_NONE)
+  Call.IsCaptured = Capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  if (Call.IsCaptured)
     Call.Obstacle = "it is captured into a CUDA graph";
   return Call;
 }
@@ -114,18 +150,10 @@ std::optional<Launch> decodeLaunch(CUpti_CallbackId Id,
     const auto &P = as<cuLaunchKernelEx_params>(Data);
     Launch Call = launchOf(*P.config, P.f, P.kernelParams, P.extra, Data);
     for (const CUlaunchAttribute &A :
-         ArrayRef(P.config->attrs, P.config->numAttrs)) {
-      Call.Cooperative |=
-          A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
-      if (A.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-        Call.Obstacle = "it is launched in clusters";
-    }
+         ArrayRef(P.config->attrs, P.config->numAttrs))
+      takeAttribute(Call, A);
     return Call;
   }
-  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch:
-  case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz:
-    return Launch{.Kernel = "(a CUDA graph)",
-                  .Obstacle = "a graph's kernels cannot be replayed"};
   default:
     return std::nullopt;
   }
@@ -151,6 +179,9 @@ static void rewrite(const CUpti_CallbackData &Data, const Launch &Other) {
     thread_local CUlaunchConfig Config;
     Config = *P.config;
     reshape(Config, Other);
+    // A stand-in is too small for clusters.
+    if (Other.Kernel.empty())
+      Config.numAttrs = 0;
     P.config = &Config;
   } else {
     reshape(P, Other);

@@ -17,6 +17,11 @@ const Parameters &as(const CUpti_CallbackData &Data) {
 std::optional<Launch> decodeLaunch(CUpti_CallbackId Id,
                                    const CUpti_CallbackData &Data);
 
+/// Sets Function from a handle of either kind, and all that follows from it and
+/// from Entry.
+void identify(Launch &Call, CUfunction Handle);
+void takeAttribute(Launch &Call, const CUlaunchAttribute &Given);
+
 /// Rewrites the call's parameters. CUPTI does not promise that the driver reads
 /// them again, so the caller must make sure that it did.
 void replaceLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Data,

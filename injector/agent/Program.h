@@ -9,6 +9,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -57,6 +58,14 @@ struct Launch {
   /// The last argument of a rehearsed kernel, and the kernel that judges it.
   sdcopt_runtime_v2::Cue *Rehearsal = nullptr;
   CUfunction Judge = nullptr;
+  /// Zeros unless its blocks form clusters.
+  std::array<unsigned, 3> Cluster{};
+  /// It goes into a graph, and does not run now.
+  bool IsCaptured = false;
+  /// Of a graph's kernel: whether it follows another, and what runs the nodes
+  /// before it.
+  bool ContinuesGraph = false;
+  std::function<llvm::Error()> CatchUp;
 
   /// The first launch of a rehearsal stands for all of them.
   bool continuesRehearsal() const {
@@ -72,18 +81,13 @@ struct Launch {
   uint64_t threadsOfAllSteps() const;
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
-  uint64_t threads() const {
-    return uint64_t{Grid[0]} * Grid[1] * Grid[2] * threadsPerBlock();
+  uint64_t blocks() const { return uint64_t{Grid[0]} * Grid[1] * Grid[2]; }
+  uint64_t threads() const { return blocks() * threadsPerBlock(); }
+  unsigned clusterBlocks() const {
+    return std::max(Cluster[0] * Cluster[1] * Cluster[2], 1U);
   }
   /// Starts Code with this launch's shape and arguments.
-  CUresult start(CUfunction Code, CUstream In) const {
-    if (Cooperative)
-      return cuLaunchCooperativeKernel(Code, Grid[0], Grid[1], Grid[2],
-                                       Block[0], Block[1], Block[2],
-                                       DynamicShared, In, Arguments);
-    return cuLaunchKernel(Code, Grid[0], Grid[1], Grid[2], Block[0], Block[1],
-                          Block[2], DynamicShared, In, Arguments, Extra);
-  }
+  CUresult start(CUfunction Code, CUstream In) const;
 };
 
 } // namespace sdc::agent

@@ -4,8 +4,6 @@
 
 #include "llvm/Support/FileSystem.h"
 
-#include <cmath>
-#include <numbers>
 #include <unistd.h>
 
 using namespace llvm;
@@ -22,31 +20,30 @@ public:
     for (const uint64_t Number : Work.Pending) {
       const Draw Drawn = drawFault(Work.Known.Asked.Seed, Number,
                                    Work.Known.Asked.Model, Executions);
-      ByLaunch[Drawn.Launch].emplace_back(Number, Drawn);
+      const LaunchRecord &Surveyed = Work.Known.Launches[Drawn.Launch];
+      ByLaunch[{Surveyed.Kernel, Surveyed.Ordinal}].emplace_back(Number, Drawn);
     }
   }
 
+  bool takesGraphs() const override { return true; }
+
   std::optional<Launch> onLaunch(const Launch &Call) override {
-    const Settings &Asked = Work.Known.Asked;
-    if (Call.continuesRehearsal())
+    if (Call.continuesRehearsal() || Call.IsCaptured)
       return std::nullopt;
-    if (Asked.LaunchLimit && Seen == Asked.LaunchLimit)
+    if (const uint64_t Limit = Work.Known.Asked.LaunchLimit;
+        Limit && !Call.ContinuesGraph && Seen++ == Limit) {
+      onEnd();
       _exit(0);
-    // By the golden ratio, which follows no period of the program.
-    if (std::fmod(Seen++ * std::numbers::phi, 1) >= Asked.LaunchShare ||
-        !isWanted(Call))
-      return std::nullopt;
-    const size_t Ordinal = Launches++;
-    if (Work.Known.Launches.empty()) {
-      if (Error Failure = survey(Call))
-        stop(Call, std::move(Failure));
-    } else if (const auto Trials = ByLaunch.extract(Ordinal)) {
-      if (Error Failure = inject(Call, Ordinal, Trials.mapped()))
-        stop(Call, std::move(Failure));
-      if (ByLaunch.empty())
-        _exit(0);
     }
+    if (Error Failure = isWanted(Call) ? take(Call, Launches[Call.Kernel]++)
+                                       : Error::success())
+      stop(Call, std::move(Failure));
     return std::nullopt;
+  }
+
+  void onEnd() override {
+    if (Work.OnlyCounts && !Launches.empty())
+      send({{"counted", Launches}});
   }
 
 private:
@@ -58,23 +55,30 @@ private:
     Target *Judge = nullptr;
     uint64_t FirstJudge = NoThread;
     Kernels Patched;
-    Shares Threads;
+    ThreadTally *Threads = nullptr;
     uint32_t HangLimit = 0;
     LaunchRecord Record;
     std::vector<SiteCounts> Profile;
   };
   using Pending = std::vector<std::pair<uint64_t, Draw>>;
 
+  Error take(const Launch &Call, uint64_t Ordinal);
   Expected<Replay> prepare(const Launch &Call);
   Expected<Replay> prepare(const Launch &Call, Target &Kernel);
-  Error survey(const Launch &Call);
-  Error inject(const Launch &Call, size_t Ordinal, const Pending &Trials);
-  Error runBatch(Replay &R, size_t Ordinal,
-                 ArrayRef<Pending::value_type> Batch);
+  Error calibrate(const Launch &Call, Replay &R) const;
+  bool mayRunAlone(const Launch &Call, const Replay &R) const;
+  Error survey(const Launch &Call, uint64_t Ordinal);
+  Error inject(const Launch &Call, const Pending &Trials);
+  Expected<std::vector<Judgement>> runOrEnd(const Replay &R, bool Alone,
+                                            const std::vector<Fault> &Faults,
+                                            ArrayRef<Trial> Rows);
+  Error runBatch(Replay &R, ArrayRef<Pending::value_type> Batch);
 
-  std::map<size_t, Pending> ByLaunch;
-  /// All launches, and those that are recorded.
-  size_t Seen = 0, Launches = 0;
+  /// By kernel, and which of its launches.
+  std::map<std::pair<std::string, uint64_t>, Pending> ByLaunch;
+  LaunchCounts Launches;
+  uint64_t Seen = 0, Recorded = 0;
+  Clock::time_point LastCounted;
 };
 
 } // namespace
@@ -83,11 +87,25 @@ std::unique_ptr<Worker> makeReplayWorker(Job Work, const Program &Watched) {
   return std::make_unique<ReplayWorker>(std::move(Work), Watched);
 }
 
-/// Position counts the executions of all Threads.
-static void aim(Fault &F, const Shares &Threads, uint64_t Position) {
-  const auto [Thread, Before] = Threads.find(Position);
-  F.Thread = Thread;
-  F.Execution = Before + 1;
+Error ReplayWorker::take(const Launch &Call, uint64_t Ordinal) {
+  if (Work.OnlyCounts) {
+    // The program may end without a word.
+    if (!Ordinal ||
+        Clock::now() - LastCounted > std::chrono::milliseconds(200)) {
+      LastCounted = Clock::now();
+      onEnd();
+    }
+  } else if (!Work.Known.Launches.empty()) {
+    if (const auto Trials = ByLaunch.extract({Call.Kernel, Ordinal}))
+      SDC_CHECK(inject(Call, Trials.mapped()));
+    if (ByLaunch.empty())
+      _exit(0);
+  } else if (Work.Sample.takes(Call.Kernel, Ordinal)) {
+    SDC_CHECK(survey(Call, Ordinal));
+    if (Recorded == Work.Sample.size())
+      _exit(0);
+  }
+  return Error::success();
 }
 
 Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
@@ -105,41 +123,67 @@ Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
   }
   // The guarded copy runs first, to show that the kernel touches nothing which
   // we could not put back.
-  std::vector<ThreadCounts> Counts;
+  R.Patched.KeepPageMap = Kernel.BlocksMeet.has_value();
+  R.Patched.Accumulates = Kernel.BlocksMeet == sass::Meeting::Sums;
   for (const bool WithHostMemory : {false, true}) {
     SDC_TRY(Copy, guard(Call, Kernel, WithHostMemory));
     R.Patched.Own = Copy.Code;
     SDC_CHECK(Runner.capture(Call, std::move(Copy.Memory)));
-    SDC_TRY(Counted, Runner.count(R.Patched));
-    Counts = std::move(Counted);
-    if (!Counts.empty())
+    SDC_CHECK(Runner.count(R.Patched).moveInto(R.Threads));
+    if (R.Threads)
       break;
   }
-  if (Counts.empty())
+  if (!R.Threads)
     return fail(UnguardableMessage);
-  for (const ThreadCounts &Thread : Counts) {
-    R.Threads.add(Thread.Targets);
-    R.Record.Untargeted += Thread.Untargeted;
-  }
-  R.Record.Executions = R.Threads.total();
-  R.HangLimit = hangLimit(Kernel, Counts);
-  SDC_TRY(Profile, Kernel.profile());
-  R.Profile = std::move(Profile);
+  R.Record.Executions = R.Threads->total().Targets;
+  R.Record.Untargeted = R.Threads->total().Untargeted;
+  R.HangLimit = hangLimit(Kernel, *R.Threads);
+  SDC_CHECK(Kernel.profile().moveInto(R.Profile));
+  if (R.Profile.empty())
+    SDC_CHECK(calibrate(Call, R));
+  return R;
+}
 
+/// A small launch is replayed as soon whole.
+bool ReplayWorker::mayRunAlone(const Launch &Call, const Replay &R) const {
+  constexpr uint64_t LeastBlocks = 64, LeastExecutions = 1 << 24;
+  return !Work.Known.Asked.WholeGrid &&
+         R.Kernel->BlocksMeet.value_or(sass::Meeting::Any) !=
+             sass::Meeting::Any &&
+         !Call.Cooperative && Call.clusterBlocks() == 1 &&
+         !(Call.Rehearsal &&
+           Call.Rehearsal->Flags & sdcopt_runtime_v2::Repairs) &&
+         Call.blocks() >= LeastBlocks &&
+         R.Record.Executions >= LeastExecutions &&
+         R.Runner->makeRoomForLoneBlocks();
+}
+
+Error ReplayWorker::calibrate(const Launch &Call, Replay &R) const {
+  TrialRunner &Runner = *R.Runner;
   SDC_CHECK(Runner.recordGolden());
-  const unsigned Runs = Kernel.HasAtomics ? 16 : 2;
+  const unsigned Runs = R.Kernel->HasAtomics ? 16 : 2;
   SDC_TRY(Own, Runner.calibrate({Call.Function, Call.Judge},
                                 std::vector<Fault>(Runs)));
   // A victim takes another way through the patched code, which must be as true.
-  std::vector<Fault> Harmless(std::max(Runs, 4U));
-  for (size_t Run = 1; Run < Harmless.size() && R.Threads.total(); ++Run)
-    aim(Harmless[Run], R.Threads, R.Threads.total() / Harmless.size() * Run);
-  SDC_TRY(Noisy, Runner.calibrate(R.Patched, std::move(Harmless)));
+  std::vector<Fault> Harmless(std::max(Runs, 4U), {.Limit = R.HangLimit});
+  for (size_t Run = 1; Run < Harmless.size() && R.Record.Executions; ++Run)
+    SDC_CHECK(R.Threads->aim(Harmless[Run],
+                             R.Record.Executions / Harmless.size() * Run));
+  if ((!Own || R.Patched.Accumulates) && mayRunAlone(Call, R)) {
+    R.Patched.Alone = true;
+    SDC_TRY(Tried, Runner.run(R.Patched, Harmless));
+    R.Record.ByBlock = R.Patched.Alone = none_of(Tried, [](const Judgement &V) {
+      return V.NeedsGrid || symptomOf(V.Seen);
+    });
+  }
+  Kernels Tested = R.Patched;
+  Tested.KeepPageMap = false;
+  SDC_TRY(Noisy, Runner.calibrate(Tested, std::move(Harmless)));
   // The order of atomics may change only when the kernel is slowed down.
-  if (Noisy > Own && !Kernel.HasAtomics)
+  if (Noisy > Own && !R.Kernel->HasAtomics)
     return fail("with no fault, its replay gives another result than it does");
   R.Record.NoisyAllocations = Noisy;
-  return R;
+  return Error::success();
 }
 
 Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call) {
@@ -153,8 +197,8 @@ Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call) {
   return prepare(Call, *Candidates.back());
 }
 
-Error ReplayWorker::survey(const Launch &Call) {
-  if (Launches == 1) {
+Error ReplayWorker::survey(const Launch &Call, uint64_t Ordinal) {
+  if (++Recorded == 1) {
     CUdevice Device = 0;
     char Name[256] = "";
     int Version = 0;
@@ -170,9 +214,11 @@ Error ReplayWorker::survey(const Launch &Call) {
     return R.takeError();
   if (!R) {
     send({{"launch", LaunchRecord{.Kernel = Call.Kernel,
-                                  .Declined = toString(R.takeError())}}});
+                                  .Declined = toString(R.takeError()),
+                                  .Ordinal = Ordinal}}});
     return Error::success();
   }
+  R->Record.Ordinal = Ordinal;
   Json Counts = Json::array();
   for (const auto [Site, C] : enumerate(R->Profile))
     if (C.Executions)
@@ -194,17 +240,37 @@ static Outcome outcomeOf(const Judgement &V) {
                                                     : Outcome::Masked);
 }
 
-Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
-                             ArrayRef<Pending::value_type> Batch) {
+Expected<std::vector<Judgement>>
+ReplayWorker::runOrEnd(const Replay &R, bool Alone,
+                       const std::vector<Fault> &Faults, ArrayRef<Trial> Rows) {
+  Kernels Code = R.Patched;
+  Code.Alone = Alone;
+  Expected<std::vector<Judgement>> Judgements = R.Runner->run(Code, Faults);
+  if (Judgements)
+    return Judgements;
+  return handleErrors(
+      Judgements.takeError(), [&](const DeviceFault &Lost) -> Error {
+        Trial Row = Rows[std::min(Lost.Index, Rows.size() - 1)];
+        Row.Result = Lost.Stalled ? Outcome::Hang : Outcome::Crash;
+        SDC_CHECK(appendToFile(trialsPath(Work.Folder), formatTrial(Row)));
+        send({{"device_fault",
+               "trial " + std::to_string(Row.Number) + ": " + Lost.Cause}});
+        _exit(1);
+      });
+}
+
+Error ReplayWorker::runBatch(Replay &R, ArrayRef<Pending::value_type> Batch) {
   std::vector<Fault> Faults;
   std::vector<Trial> Rows;
   for (const auto &[Number, Drawn] : Batch) {
     Fault &F = Faults.emplace_back(Drawn.What);
     // A kernel that spins runs a little more or less than when it was counted.
-    aim(F, R.Threads, Drawn.Position % R.Threads.total());
+    const uint64_t Position = static_cast<long double>(Drawn.Position) /
+                              Work.Known.Launches[Drawn.Launch].StandsFor;
+    SDC_CHECK(R.Threads->aim(F, Position % R.Record.Executions));
     F.Limit = R.HangLimit;
     Rows.push_back({.Number = Number,
-                    .Launch = static_cast<unsigned>(Ordinal),
+                    .Launch = static_cast<unsigned>(Drawn.Launch),
                     .Kernel = R.Record.Kernel,
                     .Module = R.Record.Module,
                     .Thread = F.Thread,
@@ -212,21 +278,13 @@ Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
                     .Keep = F.Keep,
                     .Flip = F.Flip});
   }
-  Expected<std::vector<Judgement>> Judgements =
-      R.Runner->run(R.Patched, Faults);
-  if (!Judgements)
-    return handleErrors(
-        Judgements.takeError(), [&](const DeviceFault &Lost) -> Error {
-          Trial &Row = Rows[std::min(Lost.Index, Rows.size() - 1)];
-          Row.Result = Lost.Stalled ? Outcome::Hang : Outcome::Crash;
-          SDC_CHECK(appendToFile(trialsPath(Work.Folder), formatTrial(Row)));
-          send({{"device_fault",
-                 "trial " + std::to_string(Row.Number) + ": " + Lost.Cause}});
-          _exit(1);
-        });
-
+  SDC_TRY(Judgements, runOrEnd(R, R.Patched.Alone, Faults, Rows));
   std::string Text;
-  for (const auto [Row, Planted, V] : zip(Rows, Faults, *Judgements)) {
+  for (const auto [Row, Planted, V] : zip(Rows, Faults, Judgements)) {
+    if (R.Patched.Alone && (V.NeedsGrid || !V.Seen.Fired)) {
+      SDC_TRY(Again, runOrEnd(R, /*Alone=*/false, {Planted}, Row));
+      V = Again.front();
+    }
     Row.Result = outcomeOf(V);
     if (V.Seen.Fired)
       (Planted.Thread < R.FirstJudge ? R.Kernel : R.Judge)
@@ -239,27 +297,22 @@ Error ReplayWorker::runBatch(Replay &R, size_t Ordinal,
   return appendToFile(trialsPath(Work.Folder), Text);
 }
 
-Error ReplayWorker::inject(const Launch &Call, size_t Ordinal,
-                           const Pending &Trials) {
-  const LaunchRecord &Surveyed = Work.Known.Launches[Ordinal];
-  const auto Changed = [&] {
+Error ReplayWorker::inject(const Launch &Call, const Pending &Trials) {
+  const size_t Index = Trials.front().second.Launch;
+  SDC_TRY(R, prepare(Call));
+  if (R.Record.Module != Work.Known.Launches[Index].Module ||
+      !R.Record.Executions)
     return fail(
-        "launch " + Twine(Ordinal) +
+        "launch " + Twine(Index) +
         " is not the one that the campaign "
         "began with; the program has changed, or does not repeat itself");
-  };
-  if (Call.Kernel != Surveyed.Kernel)
-    return Changed();
-  SDC_TRY(R, prepare(Call));
-  if (R.Record.Module != Surveyed.Module || !R.Record.Executions)
-    return Changed();
   // Batches grow until each takes a while, which bounds what a kill can lose.
-  size_t Size = 64;
+  size_t Size = 16;
   for (ArrayRef Rest = Trials; !Rest.empty();) {
     const auto Batch = Rest.take_front(Size);
     Rest = Rest.drop_front(Batch.size());
     const Clock::time_point Start = Clock::now();
-    SDC_CHECK(runBatch(R, Ordinal, Batch));
+    SDC_CHECK(runBatch(R, Batch));
     const double Seconds =
         std::chrono::duration<double>(Clock::now() - Start).count();
     send({{"finished", Batch.size()}, {"seconds", Seconds}});

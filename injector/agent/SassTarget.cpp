@@ -2,7 +2,6 @@
 #include "injector/Fingerprint.h"
 #include "injector/agent/Target.h"
 #include "injector/sass/CubinEditor.h"
-#include "injector/sass/Effects.h"
 
 using namespace llvm;
 
@@ -21,6 +20,7 @@ public:
             sass::disassemble(Binary, *Kernel, Work.Nvdisasm, Work.Scratch));
     Instructions = std::move(Code);
     HasAtomics = sass::hasAtomics(Instructions);
+    BlocksMeet = sass::meetingIn(Instructions);
     MakesCalls = any_of(Instructions, [](const sass::Instruction &I) {
       return I.Name == "CALL";
     });

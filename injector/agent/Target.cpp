@@ -54,6 +54,7 @@ Expected<CUfunction> Target::load(const Launch &Call, PatchRequest Request,
   // Only a kernel that makes calls can go below its own frame.
   Request.Allowed.StackBytes = std::max<size_t>(Frame, MakesCalls ? Stack : 0);
   Request.Allowed.Cooperative = Call.Cooperative;
+  Request.Allowed.ClusterBlocks = Call.clusterBlocks();
   Request.ThreadsPerBlock = Call.threadsPerBlock();
   SDC_CHECK(prepare(Call, Request, Stream));
 
@@ -62,6 +63,9 @@ Expected<CUfunction> Target::load(const Launch &Call, PatchRequest Request,
   SDC_CUDA(cuFuncSetAttribute(Copy,
                               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                               Call.DynamicShared));
+  if (Call.clusterBlocks() > 1)
+    SDC_CUDA(cuFuncSetAttribute(
+        Copy, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
   SDC_CUDA(cuFuncGetAttribute(&Largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                               Copy));
   if (Call.threadsPerBlock() > static_cast<unsigned>(Largest))

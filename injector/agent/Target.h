@@ -4,6 +4,7 @@
 
 #include "injector/Records.h"
 #include "injector/agent/Program.h"
+#include "injector/sass/Effects.h"
 
 namespace sdc::agent {
 
@@ -25,6 +26,8 @@ public:
   /// Empty unless the trials can name its lines.
   std::string Ptx;
   bool HasAtomics = false;
+  /// Nothing at the PTX level, where blocks never run alone.
+  std::optional<sass::Meeting> BlocksMeet;
   /// Its instructions for each Unit.
   std::array<uint64_t, std::size(UnitNames)> UnitUses{};
   /// The program's own `__device__` variables in this kernel's module.

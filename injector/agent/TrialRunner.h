@@ -2,7 +2,8 @@
 #ifndef SDCOPT_INJECTOR_AGENT_TRIALRUNNER_H
 #define SDCOPT_INJECTOR_AGENT_TRIALRUNNER_H
 
-#include "injector/agent/Program.h"
+#include "injector/agent/Snapshot.h"
+#include "injector/agent/ThreadTally.h"
 
 #include <chrono>
 
@@ -27,6 +28,12 @@ struct DeviceFault : llvm::ErrorInfo<DeviceFault> {
 /// A launch's kernel, and the judge of its rehearsal if it is one.
 struct Kernels {
   CUfunction Own = nullptr, Judge = nullptr;
+  /// They keep the page map, and a fault can confine them to its block.
+  bool KeepPageMap = false;
+  /// Only the fault's block runs.
+  bool Alone = false;
+  /// As in JudgeArguments.
+  bool Accumulates = false;
 };
 
 /// One for each context.
@@ -35,8 +42,8 @@ public:
   llvm::Error open();
   uint64_t controlAddress() const { return State.address(); }
   uint64_t boxAddress() const { return Box.address(); }
-  CUstream stream() const { return Stream; }
-  int multiprocessors() const { return Multiprocessors; }
+  CUstream stream() const { return Own.Stream; }
+  int multiprocessors() const { return Own.Multiprocessors; }
   /// What guarded kernels have recorded since the last call.
   llvm::Expected<Events> takeEvents();
   llvm::Expected<uint64_t> digest(CUcontext Context, Range Part);
@@ -51,38 +58,34 @@ public:
   /// Runs the program's own kernel, and saves the result as the right one.
   llvm::Error recordGolden();
 
+  bool makeRoomForLoneBlocks() { return Saved.makeRoomAside(); }
+
   /// Runs Code once for each fault. Memory ends as it was captured.
   llvm::Expected<std::vector<Judgement>> run(Kernels Code,
                                              std::vector<Fault> Faults);
-  /// Runs patched Code with no fault. Empty if a guard stopped a thread.
-  llvm::Expected<std::vector<ThreadCounts>> count(Kernels Code);
+  /// Runs patched Code with no fault. Null if a guard stopped a thread.
+  llvm::Expected<ThreadTally *> count(Kernels Code);
   /// Runs Code with faults that change nothing, and from now on overlooks
   /// errors like those that it shows. Gives the number of allocations that have
   /// shown any so far.
   llvm::Expected<unsigned> calibrate(Kernels Code, std::vector<Fault> Harmless);
 
 private:
-  llvm::Error save(const Buffer &Into);
   CUresult start(Kernels Code, const Fault &Planted);
+  CUresult startTrial(Kernels Code, Fault Planted, const JudgeArguments &Given);
+  CUresult clearPageMap();
+  void confine(Fault &Planted) const;
   llvm::Error wait(size_t Runs);
-  llvm::Expected<double> rootMeanSquare(size_t Index);
 
-  LoadedModule Module;
-  CUfunction Judge = nullptr, StandIn = nullptr, Digest = nullptr;
-  int Multiprocessors = 0;
+  Helpers Own;
+  Snapshot Saved{Own};
+  ThreadTally Counts{Own};
   void *StandInArgument = &Finished;
-  CUstream Stream = nullptr;
   volatile uint32_t *Finished = nullptr;
-  Buffer State, Before, Golden, ChunkTable, ScaleTable, FaultTable, Judgements,
-      Counts, Noise, Box;
+  Buffer State, FaultTable, Judgements, Sum, Box;
 
   Launch Call;
-  std::vector<Allocation> Memory;
-  /// Where each allocation lies in Before and Golden.
-  std::vector<uint64_t> Offsets;
-  std::vector<Scale> Scales;
-  size_t Chunks = 0;
-  bool Counting = false, Calibrating = false;
+  bool Counting = false, Calibrating = false, HasGridMap = false;
   std::chrono::duration<double> Patience{};
 };
 

@@ -19,16 +19,7 @@ public:
     if (Failure)
       stop(Call, fail("the whole program cannot be judged: " +
                       toString(std::move(Failure))));
-    return runnerOf(Call.Context).standIn();
-  }
-
-  void onReplaced(CUcontext Context) override {
-    Expected<bool> Ran = runnerOf(Context).standInRan();
-    if (!Ran)
-      stop(Ran.takeError());
-    if (!*Ran)
-      stop(fail("this driver does not let a launch be replaced, which "
-                "--whole-program needs"));
+    return standIn(Call.Context);
   }
 
 private:
@@ -52,10 +43,10 @@ private:
   Error measure(const Launch &Call) {
     SDC_TRY(Copy, prepare(Call));
     SDC_TRY(Counts, runnerOf(Call.Context).count({Copy.second}));
-    if (Counts.empty())
+    if (!Counts)
       return fail(UnguardableMessage);
     send({{"kernel", Call.Kernel},
-          {"hang_limit", hangLimit(*Copy.first, Counts)}});
+          {"hang_limit", hangLimit(*Copy.first, *Counts)}});
     return Error::success();
   }
 

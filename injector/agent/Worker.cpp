@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace sdc::agent {
 
-static constexpr uint64_t MostThreads = uint64_t{1} << 26;
+static constexpr uint64_t MostThreads = uint64_t{1} << 30;
 
 void Worker::send(const Json &Message) const {
   const std::string Line =
@@ -31,6 +31,15 @@ void Worker::stop(const Launch &Call, Error Failure) const {
   stop(fail(demangle(Call.Kernel) + ": " + toString(std::move(Failure))));
 }
 
+void Worker::onReplaced(CUcontext Context) {
+  Expected<bool> Ran = runnerOf(Context).standInRan();
+  if (!Ran)
+    stop(Ran.takeError());
+  if (!*Ran)
+    stop(fail("this driver does not let a launch be replaced, which "
+              "--whole-program and graphs need"));
+}
+
 void Worker::onContextDestroyed(CUcontext Context) {
   // What it holds goes with the context, and must not be freed again.
   if (auto Gone = Contexts.extract(Context))
@@ -46,7 +55,14 @@ Expected<const Targets &> Worker::targetsOf(const Launch &Call, bool Waits) {
   if (!Call.Obstacle.empty())
     return fail(Call.Obstacle);
   if (Waits && Call.threads() > MostThreads)
-    return fail("it has more than 2^26 threads; give it a smaller input");
+    return fail("it has more than 2^30 threads; give it a smaller input");
+  // A peer's access to a block that has ended faults the device.
+  if (Call.clusterBlocks() > 1 &&
+      (Call.threadsPerBlock() <= 32 || Work.Known.Asked.Where == Level::Ptx))
+    return fail("it is launched in clusters, which need --level sass and "
+                "blocks of several warps");
+  if (Error Failure = Call.CatchUp ? Call.CatchUp() : Error::success())
+    stop(std::move(Failure));
   if (Error Failure = check(Waits ? cuCtxSynchronize() : CUDA_SUCCESS,
                             "the program's earlier work"))
     stop(std::move(Failure));
@@ -94,11 +110,8 @@ Expected<Worker::Guarded> Worker::guard(const Launch &Call, Target &Kernel,
   return Copy;
 }
 
-uint32_t Worker::hangLimit(const Target &Kernel,
-                           ArrayRef<ThreadCounts> Counts) {
-  uint64_t Longest = 0;
-  for (const ThreadCounts &Thread : Counts)
-    Longest = std::max(Longest, uint64_t{Thread.Targets} + Thread.Rounds);
+uint32_t Worker::hangLimit(const Target &Kernel, const ThreadTally &Counts) {
+  const uint64_t Longest = Counts.total().Longest;
   // A thread that waits for others runs as long as they make it.
   return std::min<uint64_t>(
       Kernel.HasAtomics ? 16 * Longest + 4096 : 4 * Longest, Fault().Limit);

@@ -21,7 +21,11 @@ public:
   /// process: when the job is done, or after a failure.
   virtual std::optional<Launch> onLaunch(const Launch &Call) = 0;
   /// After the program's call that made the launch in its place.
-  virtual void onReplaced(CUcontext) {}
+  virtual void onReplaced(CUcontext Context);
+  /// Whether it can be shown a graph's kernels, of which none is replaced.
+  virtual bool takesGraphs() const { return false; }
+  /// In a context that has had a replay.
+  Launch standIn(CUcontext Context) { return runnerOf(Context).standIn(); }
   /// Before an allocation goes; and before all do.
   virtual void onFree(const Allocation &) {}
   virtual void onEnd() {}
@@ -46,8 +50,7 @@ protected:
   }
   llvm::Expected<Guarded> guard(const Launch &Call, Target &Kernel,
                                 bool WithHostMemory);
-  static uint32_t hangLimit(const Target &Kernel,
-                            llvm::ArrayRef<ThreadCounts> Counts);
+  static uint32_t hangLimit(const Target &Kernel, const ThreadTally &Counts);
   void send(const Json &Message) const;
 
   const Job Work;

@@ -55,10 +55,14 @@ struct CubinEditor {
     Relocations->sh_size = Kept * sizeof(Elf::Rela);
   }
 
+  void set(ptx::Cubin::Attribute Which, const ptx::Cubin::Symbol &Kernel,
+           uint32_t Value) {
+    if (const auto At = Binary.locate(Which, Kernel))
+      std::memcpy(&Image[*At], &Value, sizeof Value);
+  }
+
   void setRegisters(const ptx::Cubin::Symbol &Kernel, uint32_t Count) {
-    if (const auto At =
-            Binary.locate(ptx::Cubin::Attribute::RegisterCount, Kernel))
-      std::memcpy(&Image[*At], &Count, sizeof Count);
+    set(ptx::Cubin::Attribute::RegisterCount, Kernel, Count);
     // Toolkits before 13 keep a second count in the section's header.
     Elf::Word &Info = sections()[Kernel.Section].sh_info;
     if (Info >> 24)
@@ -111,6 +115,8 @@ std::string rebuildCubin(const ptx::Cubin &Binary,
   CubinEditor Edit{Binary, Binary.Image.str()};
   Edit.bindVariables(Variables);
   Edit.setRegisters(Kernel, Patched.Registers);
+  if (Patched.StackBytes)
+    Edit.set(ptx::Cubin::Attribute::MinStackSize, Kernel, *Patched.StackBytes);
   Edit.replaceText(Kernel, Patched.Text, Patched.Padding);
   return std::move(Edit.Image);
 }

@@ -61,7 +61,7 @@ static constexpr Family Families[] = {
     {"ST", Shape::None, true, Space::Generic},
     {"BRA BRX BSSY BSYNC BREAK CALL RET EXIT BPT NOP YIELD NANOSLEEP WARPSYNC "
      "ENDCOLLECTIVE BAR DEPBAR LDGDEPBAR MEMBAR FENCE ERRBAR CGAERRBAR CCTL "
-     "PMTRIG PREEXIT ACQBULK WARPGROUP",
+     "PMTRIG PREEXIT ACQBULK WARPGROUP UCGABAR_ARV UCGABAR_WAIT",
      Shape::None},
 };
 
@@ -234,6 +234,7 @@ static std::optional<std::vector<Access>> accessesOf(const Instruction &I,
       return std::nullopt;
     A->IsAtomic = StringRef(I.Name).starts_with("ATOM") ||
                   StringRef(I.Name).starts_with("RED");
+    A->Writes = A->IsAtomic || StringRef(I.Name).starts_with("ST");
     if (A->Where != Space::Constant || A->Base.Number != RZ.Number ||
         A->Uniform.Number != URZ.Number)
       Found.push_back(*A);
@@ -243,8 +244,19 @@ static std::optional<std::vector<Access>> accessesOf(const Instruction &I,
   return Found;
 }
 
-static bool isWarpgroupProduct(const Instruction &I) {
+bool isWarpgroupProduct(const Instruction &I) {
   return StringRef(I.Name).ends_with("GMMA");
+}
+
+Meeting meetingIn(const Listing &Instructions) {
+  Meeting Found = Meeting::None;
+  for (const Instruction &I : Instructions) {
+    const bool Reduces = I.Name == "RED" || I.Name == "REDG";
+    if (!I.InHandler && (Reduces || I.Name == "ATOM" || I.Name == "ATOMG"))
+      Found = std::max(Found,
+                       Reduces && I.has("ADD") ? Meeting::Sums : Meeting::Any);
+  }
+  return Found;
 }
 
 static bool awaitsWarpgroup(const Instruction &I) {

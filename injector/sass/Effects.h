@@ -42,7 +42,7 @@ struct Access {
   unsigned Bank = 0;
   /// The cache descriptor that goes with a global access.
   UniformReg Descriptor = URZ;
-  bool IsAtomic = false;
+  bool IsAtomic = false, Writes = false;
 };
 
 struct Effects {
@@ -61,6 +61,14 @@ llvm::Expected<Effects> effectsOf(const Instruction &I);
 /// count where it is waited for. No guard knows its descriptors, so beside it
 /// only floating-point results can be targeted.
 llvm::Expected<std::vector<Effects>> effectsOf(const Listing &Instructions);
+
+/// As `wgmma`, whose registers are in use long after it has issued.
+bool isWarpgroupProduct(const Instruction &I);
+
+/// How a kernel's blocks may meet in global memory: not by any atomic; only by
+/// adding to it; or in ways that give one block a part in another's results.
+enum class Meeting : uint8_t { None, Sums, Any };
+Meeting meetingIn(const Listing &Instructions);
 
 /// The unit that computes its result, if a defect can lie there.
 std::optional<Unit> unitOf(const Instruction &I);

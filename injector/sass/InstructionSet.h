@@ -14,6 +14,8 @@ struct PatchedKernel {
   unsigned Registers = 0;
   /// An instruction that may fill the section beyond Text.
   RawWord Padding;
+  /// Of local memory, if it needs more than the kernel did.
+  std::optional<uint32_t> StackBytes;
 };
 
 class InstructionSet {

@@ -1,7 +1,7 @@
 // Patches a kernel as a campaign would, so that nvdisasm can check the result
 // where there is no GPU:
 //
-//   [DEFECT=1] patch-cubin IN.cubin KERNEL OUT.cubin
+//   [DEFECT=1] [THREADS=N] patch-cubin IN.cubin KERNEL OUT.cubin
 //   [PROFILE=1] patch-cubin --ptx PROGRAM ARCHITECTURE FOLDER
 #include "injector/ptx/Modules.h"
 #include "injector/sass/CubinEditor.h"
@@ -26,6 +26,8 @@ static Error patch(const char *In, const char *Name, const char *Out) {
   PatchRequest Request{0x7f0011110000,
                        {{{0x7f0022220000, 0x3000}}, {{5, 1}}, 2048, 1024, true},
                        128};
+  if (const char *Threads = getenv("THREADS"))
+    StringRef(Threads).getAsInteger(10, Request.ThreadsPerBlock);
   if (getenv("DEFECT"))
     Request.Defective = {5, 1 << 3, Unit::Single, 1000, 0x100};
   SDC_TRY(Encoding, sass::instructionSetOf(Binary));

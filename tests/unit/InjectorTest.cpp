@@ -1,4 +1,5 @@
 #include "injector/Faults.h"
+#include "injector/LaunchSample.h"
 #include "injector/Ranks.h"
 
 #include <gmock/gmock.h>
@@ -109,6 +110,33 @@ TEST(Ranks, TakeTheirOwnGpu) {
   EXPECT_EQ(deviceFor(Who, Environment(), 4), "1");
   EXPECT_EQ(deviceFor(Who, Environment{{{"CUDA_VISIBLE_DEVICES", "3,6,7"}}}, 3),
             "7");
+}
+
+TEST(LaunchSample, StandsForEveryLaunchOfEveryKernel) {
+  const LaunchCounts Counted{{"once", 1}, {"some", 37}, {"often", 5000}};
+  for (const uint64_t Wanted : {1, 3, 10, 24, 100, 5037}) {
+    const LaunchSample Sample = LaunchSample::of(Counted, Wanted);
+    uint64_t All = 0;
+    for (const auto &[Kernel, Count] : Counted) {
+      uint64_t Taken = 0;
+      for (uint64_t Ordinal = 0; Ordinal < Count + 9; ++Ordinal)
+        Taken += Sample.takes(Kernel, Ordinal);
+      EXPECT_NEAR(Taken * Sample.standsFor(Kernel), Count, 1e-6);
+      All += Taken;
+    }
+    EXPECT_EQ(All, Sample.size());
+    EXPECT_NEAR(All, Wanted, 2);
+  }
+  EXPECT_EQ(LaunchSample::of(Counted, 5038).size(), 0U);
+  EXPECT_TRUE(LaunchSample::of(Counted, 5038).takes("unseen", 9999));
+}
+
+TEST(LaunchSample, FollowsNoPeriodOfTheProgram) {
+  const LaunchSample Sample = LaunchSample::of({{"k", 2000}}, 100);
+  int Even = 0;
+  for (uint64_t Ordinal = 0; Ordinal < 2000; Ordinal += 2)
+    Even += Sample.takes("k", Ordinal);
+  EXPECT_NEAR(Even, 50, 5);
 }
 
 TEST(Trials, ReadBackAsWritten) {

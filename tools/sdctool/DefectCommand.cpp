@@ -50,7 +50,7 @@ Error refuseMixedOptions(const CLI::App &Inject, const Settings &Asked) {
       return fail(Twine(Name) + " needs --fault defect");
   for (const char *Name :
        {"--kernel", "--share", "--output-type", "--kernel-version",
-        "--whole-program", "--launches", "--shard"})
+        "--whole-program", "--launches", "--whole-grid", "--shard"})
     if (IsDefect && Inject.count(Name))
       return fail(Twine(Name) + " does not go with --fault defect");
   if (IsDefect && Asked.Where != Level::Sass)

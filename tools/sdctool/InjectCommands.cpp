@@ -4,7 +4,6 @@
 #include "injector/Profiling.h"
 #include "injector/Ranks.h"
 #include "measure/Comparability.h"
-#include "measure/KernelTimes.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "tools/sdctool/Commands.h"
@@ -51,7 +50,7 @@ static void printSummary(const Campaign &Results) {
   for (const LaunchRecord &Launch : Results.Launches) {
     Declined += !Launch.Declined.empty();
     if (Launch.Declined.empty())
-      Untargeted += Launch.Untargeted;
+      Untargeted += Launch.Untargeted * Launch.StandsFor;
     else
       ++Notes["declined " + demangle(Launch.Kernel) + ": " + Launch.Declined];
     if (Launch.NoisyAllocations)
@@ -87,25 +86,49 @@ static void printSummary(const Campaign &Results) {
 
 /// On a terminal one line is rewritten; in a log, lines come seldom.
 static auto progressPrinter() {
-  return [Start = Clock::time_point(), Last = Clock::now(),
-          First = uint64_t{0}](uint64_t Finished, uint64_t Total) mutable {
+  using namespace std::chrono_literals;
+  return [Start = Clock::time_point(), Next = Clock::now() + 900ms,
+          Stage = StringRef(), First = uint64_t{0}](
+             StringRef What, uint64_t Finished, uint64_t Total) mutable {
     const Clock::time_point Now = Clock::now();
     const bool Terminal = errs().is_displayed();
-    if (!First || Finished < First) {
+    // The pace counts from the first that has finished.
+    if (std::exchange(Stage, What) != What || !First || Finished < First) {
       Start = Now;
       First = Finished;
     }
-    if (Terminal && Finished == Total)
+    const bool IsDone = Total && Finished >= Total;
+    if (Terminal && IsDone)
       errs() << "\r\033[K";
-    if (Finished == First || Finished == Total ||
-        Now - Last < std::chrono::milliseconds(Terminal ? 200 : 5000))
+    if (IsDone || Now < Next)
       return;
-    Last = Now;
-    const double Rate =
-        (Finished - First) / std::chrono::duration<double>(Now - Start).count();
-    errs() << formatv("{0} of {1} trials, {2:F0} s left{3}", Finished, Total,
-                      (Total - Finished) / Rate, Terminal ? "\033[K\r" : "\n");
+    Next = Now + (Terminal ? 200ms : 5000ms);
+    errs() << Finished << (Total ? " of " + utostr(Total) : "") << ' ' << What;
+    if (Total && Finished > First)
+      errs() << formatv(", {0:F0} s left",
+                        std::chrono::duration<double>(Now - Start).count() *
+                            (Total - Finished) / (Finished - First));
+    errs() << (Terminal ? "\033[K\r" : "\n");
   };
+}
+
+static CLI::Option *addLaunches(CLI::App &Command, Settings &Asked,
+                                uint64_t Default) {
+  Asked.Launches = Default;
+  return Command
+      .add_option("--launches", Asked.Launches,
+                  "Take a sample of about this many launches, or all")
+      ->capture_default_str()
+      ->transform(
+          CLI::Transformer({{"all", "0"}}, CLI::ignore_case).description(""))
+      ->check(CLI::Range(uint64_t{0}, uint64_t{1} << 50).description(""));
+}
+
+static CLI::Option *addStopAfter(CLI::App &Command, Settings &Asked) {
+  return Command
+      .add_option("--stop-after", Asked.LaunchLimit,
+                  "End the program after this many launches")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50));
 }
 
 static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
@@ -126,20 +149,6 @@ static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   return Error::success();
 }
 
-/// Runs the program once, to count the launches that the plan would take.
-static Error sampleLaunches(CampaignPlan &Plan, uint64_t Wanted) {
-  SDC_TRY(Scratch, ScratchFolder::create());
-  SDC_TRY(Run, timeKernels({Plan.Asked.Command, Plan.Environment},
-                           Plan.Asked.LaunchLimit, Scratch.file("times")));
-  const Regex Chosen(Plan.Asked.Kernels);
-  double Launches = 0;
-  for (const auto &[Name, Versions] : Run.Kernels)
-    if (Plan.Asked.Kernels.empty() || Chosen.match(demangle(Name)))
-      Launches += Versions.total().Launches;
-  Plan.Asked.LaunchShare = Launches > Wanted ? Wanted / Launches : 1;
-  return Error::success();
-}
-
 std::vector<std::string> filesNamedBy(ArrayRef<std::string> Words) {
   std::vector<std::string> Files{findProgram(Words.front()).value_or("")};
   for (const StringRef Word : Words)
@@ -151,7 +160,6 @@ Subcommand addInject(CLI::App &App) {
   struct Arguments {
     CampaignPlan Plan;
     std::string Shard;
-    uint64_t Launches = 0;
     DefectPlan Defects;
   };
   auto A = std::make_shared<Arguments>();
@@ -187,10 +195,9 @@ Subcommand addInject(CLI::App &App) {
   CLI::Option *Whole =
       C.add_flag("--whole-program", Asked.WholeProgram,
                  "Judge the program's output, not the kernel's memory");
-  C.add_option("--launches", A->Launches,
-               "Draw the faults from a sample of about this many launches")
-      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50))
-      ->excludes(Whole);
+  addLaunches(C, Asked, 100)->excludes(Whole);
+  C.add_flag("--whole-grid", Asked.WholeGrid,
+             "Replay every block for each fault, however large the launch");
   C.add_option(
        "--check", Asked.Check,
        "A shell command that reads that output, and fails if it is wrong")
@@ -199,10 +206,7 @@ Subcommand addInject(CLI::App &App) {
   C.add_option("--shard", A->Shard,
                "Run one share (default: the MPI or Slurm rank's)")
       ->type_name("INDEX/COUNT");
-  C.add_option("--stop-after", Asked.LaunchLimit,
-               "End the program after this many launches")
-      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50))
-      ->excludes(Whole);
+  addStopAfter(C, Asked)->excludes(Whole);
   addDefectOptions(C, A->Defects);
   C.add_option("program", Asked.Command,
                "After --, the program and its arguments")
@@ -222,8 +226,12 @@ Subcommand addInject(CLI::App &App) {
             SDC_CHECK(chooseShard(Plan, A->Shard));
             SDC_CHECK(refuseOverwrite(Plan.outputs(),
                                       filesNamedBy(Plan.Asked.Command)));
-            if (A->Launches)
-              SDC_CHECK(sampleLaunches(Plan, A->Launches));
+            if (Plan.Asked.WholeProgram) {
+              Plan.Asked.Launches = 0;
+              Plan.Asked.WholeGrid = true;
+            }
+            Plan.KeepsEarlierWay =
+                !C.count("--launches") && !C.count("--whole-grid");
             SDC_TRY(Results, runCampaign(Plan));
             if (Plan.Asked.WholeProgram) {
               SDC_TRY(Replayed, loadCampaign(replayFolder(Plan.Folder)));
@@ -237,16 +245,22 @@ Subcommand addInject(CLI::App &App) {
 }
 
 Subcommand addProfile(CLI::App &App) {
-  auto Command = std::make_shared<std::vector<std::string>>();
+  auto Plan = std::make_shared<CampaignPlan>();
   auto Output = std::make_shared<std::string>();
   CLI::App &C = *App.add_subcommand(
       "profile", "Measure execution counts and value magnitudes");
   C.add_option("-o,--output", *Output, "The profile's file")->required();
-  C.add_option("program", *Command, "After --, the program and its arguments")
+  addLaunches(C, Plan->Asked, 24);
+  addStopAfter(C, Plan->Asked);
+  C.add_option("program", Plan->Asked.Command,
+               "After --, the program and its arguments")
       ->required();
   return {&C, [=]() -> Error {
-            SDC_CHECK(refuseOverwrite({*Output}, filesNamedBy(*Command)));
-            SDC_TRY(Measured, runProfiled(*Command, printWarning));
+            SDC_CHECK(
+                refuseOverwrite({*Output}, filesNamedBy(Plan->Asked.Command)));
+            Plan->OnProgress = progressPrinter();
+            Plan->OnWarning = printWarning;
+            SDC_TRY(Measured, runProfiled(*Plan));
             SDC_CHECK(writeFile(*Output, Measured.format()));
             outs() << formatv("{0} of {1} functions ran\n",
                               count_if(Measured.Functions,

@@ -59,6 +59,9 @@ Subcommand addMeasure(CLI::App &App) {
                "Faults in the plain kernels, and as many in the protected ones "
                "(default: 1000)")
       ->check(CLI::Range(uint64_t{0}, MostTrials));
+  C.add_option("--launches", O.SampledLaunches,
+               "About how many launches take those faults (default: 24)")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50));
   C.add_option("--budgets", O.Budgets, "The budgets to run with, or none")
       ->delimiter(',')
       ->allow_extra_args(false)

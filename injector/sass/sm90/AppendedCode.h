@@ -13,20 +13,29 @@ inline constexpr unsigned BlockSizeAt = 0x0, GridSizeAt = 0xc,
                           LaunchNumberAt = 0x30, WorkspaceHighAt = 0x44,
                           WorkspaceLowAt = 0x48, DescriptorAt = 0x208;
 
+/// A shared address holds its block's rank in the cluster, times this.
+inline constexpr uint32_t SharedPerRank = 1 << 24;
+
 struct AppendedCode {
-  /// Registers that we add, with the two that the hardware reserves.
-  static constexpr unsigned AddedRegisters = 15;
+  /// Registers that we use; and those at the top that the hardware reserves.
+  static constexpr unsigned OwnRegisters = 13, ReservedRegisters = 2;
   /// Where part of the warp is waiting, or 0. All lanes share uniform
   /// registers.
   static constexpr UniformReg WaitingAt{59};
   static constexpr UniformReg Descriptor{60}, UniformTemp{62};
 
-  /// Base, a multiple of 4, is the first register that the kernel leaves alone.
-  AppendedCode(uint32_t Origin, unsigned Base, uint64_t ControlAddress)
-      : Out(Origin), Temp{Base}, Pair{Base + 4}, Count{Base + 6},
-        Victim{Base + 7}, Rounds{Base + 8}, LowerLanes{Base + 9},
-        Saved{Base + 10}, Flag{Base + 11}, Untargeted{Base + 12},
-        ControlAddress(ControlAddress) {}
+  AppendedCode(uint32_t Origin, uint64_t ControlAddress)
+      : Out(Origin), ControlAddress(ControlAddress) {}
+
+  /// From here on, our registers begin at Base, which is a multiple of 4.
+  void useRegistersFrom(unsigned Base) {
+    Temp = {Base};
+    Pair = Temp + 4;
+    unsigned Next = Base + 6;
+    for (Reg *Own :
+         {&Count, &Victim, &Rounds, &LowerLanes, &Saved, &Flag, &Untargeted})
+      *Own = {Next++};
+  }
 
   void pointAtControl(Reg To, Pred When = PT) {
     Out.when(When).move(To, static_cast<uint32_t>(ControlAddress));
@@ -35,7 +44,6 @@ struct AppendedCode {
 
   /// Notes an event at the kernel's instruction Offset. Uses Temp to Temp + 2.
   void record(uint32_t Events::*Event, uint32_t Offset, Pred When = PT) {
-
     pointAtControl(Temp, When);
     Out.when(When).move(Temp + 2, Offset + 1);
     Out.when(When).store(Descriptor, Temp, eventOffset(Event), Temp + 2);
@@ -45,18 +53,18 @@ struct AppendedCode {
   void stop(uint32_t Events::*Event, uint32_t Offset, Pred When = PT) {
     record(Event, Offset, When);
     // A store that no lane makes must not leave a scoreboard to wait for.
-    Out.at(Out.here() - Bytes).set(113, 3, 7);
+    Out.at(Out.here() - Bytes).setReadBarrier(7);
     Out.when(When).exit();
   }
 
   Code Out;
   /// Four temporaries; then a pair, which also holds return addresses.
-  const Reg Temp, Pair;
+  Reg Temp{}, Pair{};
   /// Targets executed so far, and the count at which this thread is hit.
-  const Reg Count, Victim;
+  Reg Count{}, Victim{};
   /// Backward branches taken, counted up from minus the limit.
-  const Reg Rounds;
-  const Reg LowerLanes, Saved, Flag, Untargeted;
+  Reg Rounds{};
+  Reg LowerLanes{}, Saved{}, Flag{}, Untargeted{};
   /// Ours for the length of one trampoline.
   Pred Scratch;
   const uint64_t ControlAddress;

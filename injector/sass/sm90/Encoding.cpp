@@ -152,15 +152,17 @@ void Code::loadConstant(Reg To, unsigned Bank, unsigned Offset) {
       .setWriteBarrier(OurScoreboard);
 }
 
-void Code::loadUniformPair(UniformReg To, unsigned Bank, unsigned Offset) {
-  emit(0xab9, 0xa00, LongestStall)
-      .set(16, 8, To.Number)
-      .set(38, 16, Offset)
-      .set(54, 5, Bank);
-}
-
 /// The size field of an access of 1, 2 or 4 words.
 static unsigned sizeField(unsigned Words) { return 4 + llvm::Log2_32(Words); }
+
+void Code::loadUniform(UniformReg To, unsigned Count, unsigned Bank,
+                       unsigned Offset) {
+  emit(0xab9, 0, LongestStall)
+      .set(16, 8, To.Number)
+      .set(38, 16, Offset)
+      .set(54, 5, Bank)
+      .set(73, 3, sizeField(Count));
+}
 
 void Code::load(Reg To, unsigned Count, UniformReg Descriptor, Reg Address,
                 unsigned Offset) {
@@ -180,7 +182,27 @@ void Code::store(UniformReg Descriptor, Reg Address, unsigned Offset, Reg From,
       .set(32, 8, From.Number)
       .set(40, 24, Offset)
       .set(73, 3, sizeField(Count))
-      .set(113, 3, OurScoreboard);
+      .setReadBarrier(OurScoreboard);
+}
+
+void Code::loadLocal(Reg To, unsigned Count, UniformReg Address, int Offset) {
+  emit(0x983, 0x08100000, OperandStall)
+      .set(16, 8, To.Number)
+      .set(24, 8, RZ.Number)
+      .set(32, 6, Address.Number)
+      .set(40, 24, Offset)
+      .set(73, 3, sizeField(Count))
+      .setWriteBarrier(OurScoreboard);
+}
+
+void Code::storeLocal(UniformReg Address, int Offset, Reg From,
+                      unsigned Count) {
+  emit(0x987, 0x08100000 | Address.Number, OperandStall)
+      .set(24, 8, RZ.Number)
+      .set(32, 8, From.Number)
+      .set(40, 24, Offset)
+      .set(73, 3, sizeField(Count))
+      .setReadBarrier(OurScoreboard);
 }
 
 void Code::clearShared(Reg Address, unsigned Offset) {
@@ -188,7 +210,7 @@ void Code::clearShared(Reg Address, unsigned Offset) {
       .set(24, 8, Address.Number)
       .set(32, 8, RZ.Number)
       .set(40, 24, Offset)
-      .set(113, 3, OurScoreboard);
+      .setReadBarrier(OurScoreboard);
 }
 
 void Code::pause(unsigned Scoreboards) {

@@ -26,6 +26,8 @@ struct Word : RawWord {
   Word &allowWait() { return get(105, 4) < 2 ? set(105, 4, 2) : *this; }
   bool hasWriteBarrier() const { return get(110, 3) != 7; }
   Word &setWriteBarrier(unsigned Index) { return set(110, 3, Index); }
+  bool hasReadBarrier() const { return get(113, 3) != 7; }
+  Word &setReadBarrier(unsigned Index) { return set(113, 3, Index); }
   /// The operand cache does not survive the instructions that we put between.
   Word &clearReuse() { return set(122, 4, 0); }
 };
@@ -45,7 +47,8 @@ enum class Special : uint8_t {
   BlockX = 0x25,
   SharedWindow = 0x2f,
   LowerLanes = 0x39,
-  Multiprocessor = 0x43
+  Multiprocessor = 0x43,
+  RankInCluster = 0x88
 };
 /// Truth tables for logic(), in which a, b and c are these three values.
 inline constexpr uint8_t LutA = 0xf0, LutB = 0xcc, LutC = 0xaa;
@@ -94,13 +97,16 @@ public:
             unsigned Offset);
   void store(UniformReg Descriptor, Reg Address, unsigned Offset, Reg From,
              unsigned Words = 1);
+  void loadLocal(Reg To, unsigned Words, UniformReg Address, int Offset);
+  void storeLocal(UniformReg Address, int Offset, Reg From, unsigned Words);
   void clearShared(Reg Address, unsigned Offset);
   /// Waits for everything in flight, ours or the kernel's.
   void drain() { pause(0x3f); }
   /// Waits for these scoreboards, and then for as long as one stall can.
   void pause(unsigned Scoreboards);
 
-  void loadUniformPair(UniformReg To, unsigned Bank, unsigned Offset);
+  void loadUniform(UniformReg To, unsigned Words, unsigned Bank,
+                   unsigned Offset);
   void synchroniseBlock();
   /// Gives the branch's own offset, for retarget().
   uint32_t branch(uint32_t Target = 0);

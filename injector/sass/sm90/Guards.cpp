@@ -29,7 +29,10 @@ Guards::Guards(AppendedCode &Added, const ptx::Cubin &Binary,
     Out.readSpecial(Work, Special::SharedWindow);
     Out.drain();
     Out.compare(Added.Scratch, High, Compare::Equal, Work);
-    Out.compare(Added.Scratch, Low, Compare::Less, Allowed.SharedBytes,
+    Out.compare(Added.Scratch, Low, Compare::Less,
+                Allowed.ClusterBlocks * SharedPerRank, Added.Scratch);
+    Out.logic(Work, Low, SharedPerRank - 1, RZ, LutA & LutB);
+    Out.compare(Added.Scratch, Work, Compare::Less, Allowed.SharedBytes,
                 Added.Scratch);
     Out.select(Outside, Outside, 0U, !Added.Scratch);
   };
@@ -129,8 +132,20 @@ void Guards::computeAddress(const Access &A) {
     Out.addWithCarry(High, High, A.Uniform + 1, Carry);
 }
 
-void Guards::testAccess(const Access &A) {
+/// Lanes that do not make the access mark a page too, which does no harm.
+void Guards::markPage() {
+  Added.pointAtControl(Added.Pair);
+  Out.multiplyAddWide(Work, Low, Pages, RZ);
+  Out.multiplyAddWide(Work, Work + 1, 4U, Added.Pair);
+  Out.store(AppendedCode::Descriptor, Work, PageMapAt, RZ);
+  Out.pause(1);
+}
+
+void Guards::testAccess(const Access &A, bool MarksPages) {
   computeAddress(A);
+  if (MarksPages && A.Writes &&
+      (A.Where == Space::Global || A.Where == Space::Generic))
+    markPage();
   flagBits(Low, A.Size - 1);
   // What the device does with a corrupt descriptor is not documented.
   for (unsigned Half = 0; Half < 2 && A.Descriptor.Number != URZ.Number;
@@ -147,6 +162,11 @@ void Guards::testAccess(const Access &A) {
   case Space::Texture:
     return call(IsTexture);
   case Space::Shared:
+    if (Allowed.ClusterBlocks > 1) {
+      Out.readSpecial(Work, Special::RankInCluster);
+      Out.drain();
+      Out.multiplyAdd(Low, Work, -SharedPerRank, Low);
+    }
     return flagUnlessBelow(Low, Allowed.SharedBytes);
   case Space::Constant:
     return flagUnlessBelow(Low, BankBytes[A.Bank]);

@@ -19,7 +19,8 @@ public:
          const Bounds &Allowed);
 
   // Each of these leaves Added.Flag non-zero in a lane that must not go on.
-  void testAccess(const Access &A);
+  /// With MarksPages, the page map learns of what it may write.
+  void testAccess(const Access &A, bool MarksPages);
   void testReturn(Reg Address);
   void testIndexedBranch(const Instruction &I, Reg Target);
   /// Only printf may be called through a pointer, and it is skipped.
@@ -36,6 +37,7 @@ private:
                       llvm::function_ref<void()> More = nullptr);
   void allow(Range Part);
   void allowWorkspace();
+  void markPage();
   void call(uint32_t Routine);
   void computeAddress(const Access &A);
   void flagBits(Reg Value, uint32_t Mask);

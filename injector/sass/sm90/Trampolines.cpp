@@ -10,6 +10,8 @@
 #include "injector/sass/sm90/Trampolines.h"
 
 #include "injector/sass/sm90/Guards.h"
+#include "injector/sass/sm90/Lending.h"
+#include "injector/sass/sm90/Prologue.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -49,22 +51,27 @@ struct Usage {
 class Patcher {
 public:
   Patcher(const ptx::Cubin &Binary, const ptx::Cubin::Symbol &Kernel,
-          const Listing &Instructions, const PatchRequest &Request)
-      : Binary(Binary), Kernel(Kernel), Instructions(Instructions),
+          Listing Given, const PatchRequest &Request)
+      : Binary(Binary), Kernel(Kernel), Instructions(std::move(Given)),
         Request(Request),
-        Base(alignTo(
-            Binary.valueOf(ptx::Cubin::Attribute::RegisterCount, Kernel), 4)),
-        Added(Instructions.size() * Bytes, Base, Request.ControlAddress),
-        Out(Added.Out) {}
+        Added(Instructions.size() * Bytes, Request.ControlAddress),
+        Out(Added.Out),
+        OwnStack(Binary.valueOf(ptx::Cubin::Attribute::MinStackSize, Kernel)),
+        Lent(Added,
+             Binary.valueOf(ptx::Cubin::Attribute::RegisterCount, Kernel),
+             OwnStack, Request.ThreadsPerBlock),
+        Allowed(Request.Allowed) {}
 
   Expected<PatchedKernel> run() {
     SDC_CHECK(survey());
-    Guards Tests(Added, Binary, Kernel, Instructions, Request.Allowed);
-    addEpilogue();
+    SDC_CHECK(findRegisters());
+    Epilogue = Out.here();
+    Lent.take();
+    addEpilogue(Added, Request);
     Code Padding(0);
     Padding.drain();
     PatchedKernel Result{
-        {}, Base + AppendedCode::AddedRegisters, Padding.words().front()};
+        {}, Lent.registers(), Padding.words().front(), Lent.stackBytes()};
     bool FallsIn = false, InCollective = false;
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
       // Nothing may come between the instructions of a collective operation.
@@ -84,14 +91,20 @@ public:
       Code Slot(I.Offset);
       Slot.branch(Out.here());
       Result.Text.push_back(Slot.words().front());
-      if (I.Offset == 0)
-        addPrologue();
-      addFastPath(I, Does, Tests);
+      const unsigned Window = Windows[I.Offset / Bytes];
+      Added.useRegistersFrom(Window);
+      if (I.Offset == 0) {
+        Lent.open();
+        addPrologue(Added, Request, Used.HasBarrier);
+        Lent.giveBack();
+      }
+      addFastPath(I, Does, GuardsOf.at(Window));
       FallsIn = true;
     }
     Out.exit();
     for (const auto &[Index, Branch] : SlowPaths) {
       Out.retarget(Branch, Out.here());
+      Added.useRegistersFrom(Windows[Index]);
       addSlowPath(Instructions[Index], AllEffects[Index]);
     }
     append_range(Result.Text, Out.words());
@@ -108,6 +121,7 @@ private:
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
       if (I.InHandler)
         continue;
+      I.Bits = Lent.awaitable(I.Bits, Does);
       // Stands for the exchange that follows, which can have no trampoline.
       Does.IsUntargetable |= I.has("COLLECTIVE");
       if (Request.Defective)
@@ -119,15 +133,59 @@ private:
            (Index < 3 || !barrierOperands(Instructions[Index - 3]))))
         return fail("cannot guard `" + I.Text + "`");
     }
-    if (Base + AppendedCode::AddedRegisters > 255 ||
-        Used.HighestUniform + 1 >= AppendedCode::WaitingAt.Number)
-      return fail("it leaves too few registers for the injector");
     // With none free, one predicate is saved and restored around our code.
     Added.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
     Borrows = Added.Scratch.Number >= PT.Number;
     if (Borrows)
       Added.Scratch = {6};
     return Error::success();
+  }
+
+  /// Those that our code reads or corrupts, in I's trampoline.
+  SmallVector<Reg> registersOf(const Instruction &I,
+                               const Effects &Does) const {
+    SmallVector<Reg> Found;
+    for (const Access &A : Does.Accesses)
+      append_values(Found, A.Base, A.BaseIsPair ? A.Base + 1 : A.Base);
+    for (const Destination &D : Does.Destinations)
+      if (D.Kind == Destination::Register)
+        Found.push_back({D.Number});
+    if (const std::optional<Reg> Operand = steeringRegister(I))
+      append_values(Found, *Operand, Reg{Operand->Number + 1});
+    if (const auto Barrier = barrierOperands(I))
+      append_values(Found, Barrier->first, Barrier->second);
+    return Found;
+  }
+
+  Error findRegisters() {
+    const auto TooFew = [] {
+      return fail("it leaves too few registers for the injector");
+    };
+    const UniformReg Lowest =
+        Lent.isNeeded() ? Lending::StackTop : AppendedCode::WaitingAt;
+    if (Used.HighestUniform + 1 >= Lowest.Number)
+      return TooFew();
+    if (Lent.isNeeded()) {
+      // The stack of a kernel that recurses has no known end.
+      if (OwnStack == ~0U || any_of(Instructions, isWarpgroupProduct))
+        return TooFew();
+      Allowed.StackBytes = std::min(Allowed.StackBytes, OwnStack);
+    }
+    for (const auto [I, Does] : zip(Instructions, AllEffects)) {
+      const auto Window = Lent.windowBeside(registersOf(I, Does));
+      if (!Window)
+        return TooFew();
+      Added.useRegistersFrom(Windows.emplace_back(*Window));
+      GuardsOf.try_emplace(*Window, Added, Binary, Kernel, Instructions,
+                           Allowed);
+    }
+    return Error::success();
+  }
+
+  static std::optional<Reg> steeringRegister(const Instruction &I) {
+    return is_contained({"RET", "BRX", "CALL", "WARPSYNC"}, I.Name)
+               ? firstRegister(I)
+               : std::nullopt;
   }
 
   static std::optional<Reg> firstRegister(const Instruction &I) {
@@ -186,114 +244,6 @@ private:
            (I.Name == "WARPSYNC" && firstRegister(I));
   }
 
-  /// Leaves the thread's number in its block in Temp + 1, in the grid in Temp.
-  void numberThread() {
-    const Reg Number = Added.Temp, InBlock = Added.Temp + 1,
-              Size = Added.Temp + 2, Index = Added.Temp + 3;
-    const auto Flatten = [&](Reg To, Special Which, unsigned SizeAt) {
-      Out.move(To, 0U);
-      for (const unsigned Axis : {2, 1, 0}) {
-        Out.loadConstant(Size, 0, SizeAt + 4 * Axis);
-        Out.readSpecial(Index, Which, Axis);
-        Out.drain();
-        Out.multiplyAdd(To, To, Size, Index);
-      }
-    };
-    Flatten(Number, Special::BlockX, GridSizeAt);
-    Flatten(InBlock, Special::ThreadX, BlockSizeAt);
-    Out.multiplyAdd(Number, Number, Request.ThreadsPerBlock, InBlock);
-  }
-
-  // These two find the thread's number in Flag, and set Victim and Rounds.
-  void aimFault() {
-    const Reg T = Added.Temp;
-    Out.load(T, 4, AppendedCode::Descriptor, Added.Pair,
-             offsetof(Fault, Thread));
-    Out.drain();
-    Out.compare(Added.Scratch, T, Compare::Equal, Added.Flag);
-    Out.select(Added.Victim, T + 1, ~0U, Added.Scratch);
-    Out.multiplyAdd(Added.Rounds, T + 2, ~0U, RZ);
-  }
-
-  /// Each thread of each launch starts somewhere else in the defect's period.
-  void aimDefect(const Defect &Planted) {
-    constexpr uint32_t MostRounds = 1 << 24;
-    const Reg T = Added.Temp;
-    const Pred P = Added.Scratch;
-    Out.loadConstant(T, 0, LaunchNumberAt);
-    Out.readSpecial(T + 2, Special::Multiprocessor);
-    Out.drain();
-    Out.multiplyAdd(T, T, 0x6a09e667U, Added.Flag);
-    Out.multiplyAdd(T, T, 0x9e3779b1U, RZ);
-    Out.multiplyAddWide(T, T, Planted.Period, RZ);
-    Out.add(T + 1, T + 1, 1U);
-    Out.add(T + 3, Added.LowerLanes, 1U);
-    Out.logic(T + 3, T + 3, Planted.Lanes, RZ, LutA & LutB);
-    Out.compare(P, T + 3, Compare::Differs, 0U);
-    Out.compare(P, T + 2, Compare::Equal, Planted.Multiprocessor, P);
-    Out.select(Added.Victim, T + 1, ~0U, P);
-    Out.move(Added.Rounds, -MostRounds);
-  }
-
-  void addPrologue() {
-    const Reg T = Added.Temp;
-    Out.loadUniformPair(AppendedCode::Descriptor, 0, DescriptorAt);
-    Out.readSpecial(Added.LowerLanes, Special::LowerLanes);
-    numberThread();
-    Out.move(Added.Flag, T);
-    // Else a store that goes astray would leave the last trial's right value.
-    if (Used.HasBarrier) {
-      Out.multiplyAdd(T, T + 1, 4U, RZ);
-      for (uint32_t At = Request.ReservedShared;
-           At + 4 <= Request.Allowed.SharedBytes;
-           At += 4 * Request.ThreadsPerBlock) {
-        Out.compare(Added.Scratch, T, Compare::Less,
-                    Request.Allowed.SharedBytes - At);
-        Out.when(Added.Scratch).clearShared(T, At);
-      }
-      Out.drain();
-      Out.synchroniseBlock();
-    }
-    Added.pointAtControl(Added.Pair);
-    if (Request.Allowed.Cooperative) {
-      Out.loadConstant(T, 0, WorkspaceLowAt);
-      Out.loadConstant(T + 1, 0, WorkspaceHighAt);
-      Out.drain();
-      Out.store(AppendedCode::Descriptor, Added.Pair,
-                offsetof(Control, Workspace), T, 2);
-      Out.drain();
-    }
-    if (Request.Defective)
-      aimDefect(*Request.Defective);
-    else
-      aimFault();
-    Out.move(Added.Count, 0U);
-    Out.move(Added.Untargeted, 0U);
-    Out.setUniform(AppendedCode::WaitingAt, 0);
-  }
-
-  /// Every exit comes here, to leave the thread's counts if they are wanted.
-  void addEpilogue() {
-    const Reg T = Added.Temp;
-    Epilogue = Out.here();
-    Added.pointAtControl(T);
-    Out.load(Added.Pair, 2, AppendedCode::Descriptor, T,
-             offsetof(Control, Counts));
-    Out.load(Added.Flag, 1, AppendedCode::Descriptor, T,
-             offsetof(Fault, Limit));
-    Out.drain();
-    Out.compare(Added.Scratch, Added.Pair + 1, Compare::Equal, 0U);
-    Out.when(Added.Scratch).exit();
-    numberThread();
-    Out.multiplyAddWide(
-        Added.Pair, T, static_cast<uint32_t>(sizeof(ThreadCounts)), Added.Pair);
-    Out.move(T, Added.Count);
-    Out.add(T + 1, Added.Rounds, Added.Flag);
-    Out.move(T + 2, Added.Untargeted);
-    Out.store(AppendedCode::Descriptor, Added.Pair, 0, T, 4);
-    Out.exit();
-  }
-
   void borrowScratch() {
     if (!Borrows)
       return;
@@ -318,24 +268,22 @@ private:
   }
 
   void addGuards(const Instruction &I, const Effects &Does, Guards &Tests) {
-    const std::optional<Reg> Operand = firstRegister(I);
-    const bool Steers =
-        Operand && is_contained({"RET", "BRX", "CALL", "WARPSYNC"}, I.Name);
+    const std::optional<Reg> Operand = steeringRegister(I);
     const auto Barrier = barrierOperands(I);
-    if (Does.Accesses.empty() && !Steers && !Barrier && I.Name != "BPT")
+    if (Does.Accesses.empty() && !Operand && !Barrier && I.Name != "BPT")
       return;
     Out.move(Added.Flag, uint32_t{I.Name == "BPT"});
     for (const Access &A : Does.Accesses)
-      Tests.testAccess(A);
+      Tests.testAccess(A, /*MarksPages=*/!Request.Defective);
     if (Barrier)
       Tests.testBarrier(Barrier->first, Barrier->second);
-    if (Steers && I.Name == "RET")
+    if (Operand && I.Name == "RET")
       Tests.testReturn(*Operand);
-    else if (Steers && (I.Name == "BRX" || I.has("REL")))
+    else if (Operand && (I.Name == "BRX" || I.has("REL")))
       Tests.testIndexedBranch(I, *Operand);
-    else if (Steers && I.Name == "CALL")
+    else if (Operand && I.Name == "CALL")
       Tests.testAbsoluteCall(*Operand);
-    else if (Steers)
+    else if (Operand)
       Tests.testLaneMask(*Operand);
     Out.compare(Added.Scratch, Added.Flag, Compare::Differs, 0U, guardOf(I));
     Added.stop(&Events::Crashed, I.Offset, Added.Scratch);
@@ -360,6 +308,7 @@ private:
   }
 
   void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
+    Lent.take();
     if (I.InHandler)
       return Added.stop(&Events::Detected, I.Offset);
     // Our code reads I's operands before I does, and may take longer to get
@@ -388,6 +337,7 @@ private:
     if (!Does.Destinations.empty())
       addCounting(I, Does);
     returnScratch();
+    Lent.giveBack();
     if (I.Name == "EXIT") {
       // A branch has its guard, and its second predicate, in the same fields.
       const uint32_t Branch = Out.branch(Epilogue);
@@ -476,6 +426,7 @@ private:
       Out.when(P).move(Added.Victim, ~0U);
     Out.logic(T, T, PickRange - 1, RZ, LutA & LutB);
     returnScratch();
+    Lent.giveBack();
     // A load may lean on the scoreboard of a later one, which we do not run.
     Word &Moved = appendMoved(I).setStall(15);
     if (Does.IsSlow && !Moved.hasWriteBarrier())
@@ -483,24 +434,32 @@ private:
     // A tensor instruction has no scoreboard, and takes over 30 cycles.
     for (int Wait = 0; Wait < 3; ++Wait)
       Out.drain();
+    Lent.take();
     borrowScratch();
     for (const Destination &D : Does.Destinations)
       corrupt(D);
     returnScratch();
+    Lent.giveBack();
     Out.drain();
     Out.branch(I.Offset + Bytes);
   }
 
   const ptx::Cubin &Binary;
   const ptx::Cubin::Symbol &Kernel;
-  const Listing &Instructions;
+  Listing Instructions;
   const PatchRequest &Request;
-  const unsigned Base;
   AppendedCode Added;
   Code &Out;
+  const uint32_t OwnStack;
+  Lending Lent;
+  Bounds Allowed;
+  /// The first of our registers at each instruction, and the guards for each.
+  std::vector<unsigned> Windows;
+  std::map<unsigned, Guards> GuardsOf;
   std::vector<Effects> AllEffects;
   Usage Used;
   bool Borrows = false;
+  /// Every exit comes here.
   uint32_t Epilogue = 0;
   /// Each target's index, and the branch that leads to its slow path.
   std::vector<std::pair<size_t, uint32_t>> SlowPaths;
