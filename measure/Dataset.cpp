@@ -129,7 +129,7 @@ private:
     std::string Print = fingerprint(Ptx);
     if (!Code.contains(Print)) {
       SDC_TRY(Features, featuresByLine(Ptx, Path));
-      Code[Print] = {.Ptx = Ptx, .Features = std::move(Features)};
+      Code[Print] = {{.Ptx = Ptx}, std::move(Features)};
     }
     return Print;
   }
@@ -284,6 +284,11 @@ Dataset::filesToSave(const std::string &Folder) const {
   }
   Saved.emplace_back(labelsPath(Folder), Table);
   return Saved;
+}
+
+std::vector<LabelledPtx> Dataset::code() const {
+  const auto All = make_second_range(Training.Modules);
+  return {All.begin(), All.end()};
 }
 
 Expected<LabelledPrograms> Dataset::programs(const std::string &Profiles,

@@ -6,6 +6,7 @@
 
 #include "measure/LabelTable.h"
 #include "measure/ProgramNames.h"
+#include "passes/proneness/RuleFitting.h"
 #include "predictor/Evaluation.h"
 
 namespace sdc {
@@ -31,14 +32,13 @@ public:
   /// Profiles, if given, must hold a PROGRAM.json for each.
   llvm::Expected<LabelledPrograms> programs(const std::string &Profiles = "",
                                             Use For = Use::Training) const;
+  /// The training labels that have their PTX.
+  std::vector<LabelledPtx> code() const;
 
 private:
   class Loader;
 
-  struct Module {
-    std::string Program, Ptx;
-    /// By line of the PTX.
-    std::map<unsigned, Label> Labels;
+  struct Module : LabelledPtx {
     std::map<unsigned, FeatureRow> Features;
   };
   struct Labelled {

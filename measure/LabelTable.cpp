@@ -4,6 +4,7 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -28,13 +29,33 @@ static std::vector<std::string> writtenColumns() {
 
 std::string labelsHeader() { return formatCsvRow(writtenColumns()); }
 
-std::string formatLabel(const LabelRow &Row) {
-  const Label &L = Row.Outcomes;
-  std::vector<std::string> Cells{utostr(LabelsVersion), Row.Program, Row.Ptx};
-  for (const unsigned Count : {Row.Line, L.Trials, L.Sdcs, L.Measured})
+static void appendCounts(const Label &L, std::vector<std::string> &Cells) {
+  for (const unsigned Count : {L.Trials, L.Sdcs, L.Measured})
     Cells.push_back(utostr(Count));
   for (const unsigned Count : L.Above)
     Cells.push_back(utostr(Count));
+}
+
+std::string formatLabel(const LabelRow &Row) {
+  std::vector<std::string> Cells{utostr(LabelsVersion), Row.Program, Row.Ptx,
+                                 utostr(Row.Line)};
+  appendCounts(Row.Outcomes, Cells);
+  return formatCsvRow(Cells);
+}
+
+std::string rowsHeader() {
+  std::vector<std::string> Names = writtenColumns();
+  Names.erase(Names.begin() + 2, Names.begin() + 4);
+  append_range(Names, map_range(FeatureNames, std::mem_fn(&StringRef::str)));
+  return formatCsvRow(Names);
+}
+
+std::string formatRow(const std::string &Program, const Example &Row) {
+  std::vector<std::string> Cells{utostr(LabelsVersion), Program};
+  appendCounts(Row.Outcomes, Cells);
+  for (const float Value : Row.Features.Values)
+    Cells.push_back(
+        Value == Absent ? "" : formatv("{0}", format("%.9g", Value)).str());
   return formatCsvRow(Cells);
 }
 
@@ -80,7 +101,11 @@ static Error readInstruction(CellOf Cell, LabelRow &Row) {
   if (!Cell("line").empty() && Cell(FeatureNames.front()).empty())
     return fail("'line' is given, but 'ptx' is blank or absent; name the file "
                 "on every row");
-  for (const auto [Name, Value] : zip(FeatureNames, Row.Features.Values)) {
+  for (const auto [Index, Name, Value] :
+       enumerate(FeatureNames, Row.Features.Values)) {
+    Value = Absent;
+    if (Cell(Name).empty() && Index >= FirstFeatures)
+      continue;
     if (Cell(Name).empty())
       return fail("expected a file in a column 'ptx', or else every column of "
                   "`sdctool features`; '" +

@@ -25,6 +25,9 @@ llvm::Error readLabels(const std::string &Path,
 
 std::string labelsHeader();
 std::string formatLabel(const LabelRow &Row);
+/// For a table that gives features in place of PTX.
+std::string rowsHeader();
+std::string formatRow(const std::string &Program, const Example &Row);
 
 } // namespace sdc
 

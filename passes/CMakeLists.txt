@@ -1,6 +1,7 @@
 file(GLOB_RECURSE Sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER Sources EXCLUDE REGEX "/Plugin\\.cpp$")
 sdc_library(sdc_passes SOURCES ${Sources} USES sdc_ptx sdc_predictor LLVMDemangle LLVMIRReader)
+sdc_embed(sdc_passes ${PROJECT_SOURCE_DIR}/models/rules.json DefaultRules)
 set_target_properties(sdc_passes PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 
 # Our archives without what they use, since LLVM must be opt's own.

@@ -122,13 +122,14 @@ static Error tryOn(const Learnt &Taught, Fold &F) {
   const std::vector<FeatureRow> Rows = rowsOf(F.Examples);
   SDC_TRY(Scores, Taught.Whole.proneness(Rows));
   // Equal scores are taken evenly, which is the mean over all random orders.
-  ScoreList Equal(Rows.size()), Counts, Classes, Truth;
+  ScoreList Equal(Rows.size()), Counts, Classes, Traced, Truth;
   for (const Example &E : F.Examples) {
     const auto Class = Taught.ByClass.find(E.Features[Feature::OpcodeClass]);
     Counts.push_back(E.Outcomes.Trials);
     Classes.push_back(Class == Taught.ByClass.end()
                           ? 0.5
                           : Class->second.second / Class->second.first);
+    Traced.push_back(E.Features[Feature::SilentChance] / 100);
     Truth.push_back(E.Outcomes.rate());
     F.Leaves.push_back(Taught.Whole.severity().leafOf(E.Features));
   }
@@ -138,6 +139,7 @@ static Error tryOn(const Learnt &Taught, Fold &F) {
   if (!Taught.ByClass.empty())
     F.ByMethod.push_back({"opcode class", Classes});
   F.ByMethod.push_back({"oracle", Truth});
+  F.ByMethod.push_back({"silent_chance", Traced});
   for (const auto &[Name, Rival] : Taught.Rivals) {
     SDC_TRY(Its, Rival.proneness(Rows));
     F.ByMethod.push_back({Name, Its});

@@ -46,7 +46,31 @@
   X(SilentChance, "silent_chance", Propagation, Number)                        \
   X(LargeErrorShare, "large_error_share", Propagation, Number)                 \
   X(SpreadsByShared, "spreads_by_shared", Propagation, Flag)                   \
-  X(SpreadsByShuffle, "spreads_by_shuffle", Propagation, Flag)
+  X(SpreadsByShuffle, "spreads_by_shuffle", Propagation, Flag)                 \
+  X(TrueShare, "true_share", Attributes, Number)                               \
+  X(Heat, "log2_share_of_hottest", Attributes, Number)                         \
+  X(ByBlock, "depends_on_block", Attributes, Flag)                             \
+  X(FromMemory, "depends_on_memory", Attributes, Flag)                         \
+  X(ProducerClass, "producer_class", Attributes, Number)                       \
+  X(UserClass, "user_class", Function, Number)                                 \
+  X(OnlyCompared, "only_compared", Function, Flag)                             \
+  X(CompareDistance, "compare_distance", Function, Number)                     \
+  X(BranchShare, "branch_taken_share", Function, Number)                       \
+  X(BlockAxes, "block_axes", Function, Number)                                 \
+  X(GridAxes, "grid_axes", Function, Number)                                   \
+  X(StridesOverGrid, "strides_over_grid", Function, Flag)                      \
+  X(HasBarrier, "has_barrier", Function, Flag)                                 \
+  X(FunctionSize, "log2_function_size", Function, Number)                      \
+  X(FloatShare, "float_share", Function, Number)                               \
+  X(ChoiceDistance, "choice_distance", Propagation, Number)                    \
+  X(NarrowingDistance, "narrowing_distance", Propagation, Number)              \
+  X(CommonStore, "feeds_common_store", Propagation, Flag)                      \
+  X(LowBitsChance, "low_bits_chance", Propagation, Number)                     \
+  X(HighBitsChance, "high_bits_chance", Propagation, Number)                   \
+  X(DivertChance, "divert_chance", Propagation, Number)                        \
+  X(LanesUsed, "lanes_used", Propagation, Number)                              \
+  X(MeanSilentChance, "mean_silent_chance", Propagation, Number)               \
+  X(UserSilentChance, "user_silent_chance", Propagation, Number)
 
 namespace sdc {
 
@@ -92,6 +116,12 @@ inline std::optional<Feature> featureNamed(llvm::StringRef Name) {
       return static_cast<Feature>(I);
   return std::nullopt;
 }
+
+/// The first release had these. A table of labels may lack any later one, which
+/// then is Absent.
+inline constexpr size_t FirstFeatures =
+    static_cast<size_t>(Feature::SpreadsByShuffle) + 1;
+inline constexpr float Absent = -0x1p20;
 
 /// The value of a distance when there is no path. Real ones stop short of it.
 inline constexpr float Unreached = 64;

@@ -42,7 +42,7 @@ static Expected<std::shared_ptr<void>> makeMatrix(ArrayRef<FeatureRow> Rows,
   std::vector<float> Cells;
   for (const FeatureRow &Row : Rows)
     for (const Feature F : Columns)
-      Cells.push_back(Row[F] == Missing ? NAN : Row[F]);
+      Cells.push_back(Row[F] == Missing || Row[F] == Absent ? NAN : Row[F]);
   DMatrixHandle Handle = nullptr;
   SDC_CHECK(check(XGDMatrixCreateFromMat_omp(
       Cells.data(), Rows.size(), Columns.size(), NAN, &Handle, /*nthread=*/1)));

@@ -45,6 +45,8 @@ public:
     connect();
     ownAttributes();
     function();
+    steering();
+    launch();
     propagation();
     std::vector<std::pair<unsigned, unsigned>> Order;
     for (const auto [Index, N] : enumerate(Nodes))
@@ -142,11 +144,38 @@ private:
       Row[Feature::Relation] = N.testsEquality() ? 1 : 2;
   }
 
+  /// An OpClass; -1 for none, -2 for a phi, and -3 for a branch.
+  float classOfLast(ArrayRef<Dataflow::Edge> Edges) const {
+    if (Edges.empty())
+      return -1;
+    const Dataflow::Node &Last =
+        Nodes[std::ranges::max(Edges, {}, &Dataflow::Edge::Node).Node];
+    return Last.Op        ? static_cast<float>(Last.Op->Class)
+           : Last.isPhi() ? -2
+                          : -3;
+  }
+
   void ownAttributes() {
     const std::vector<bool> Varies = Flow.dependents([&](unsigned Index) {
       const Dataflow::Node &N = Nodes[Index];
       return N.Op && (N.Op->Special == ptx::SpecialKind::PerThread ||
                       !N.Op->NotRepeatable.empty() || N.has(ptx::Collective));
+    });
+    const std::vector<bool> ByBlock = Flow.dependents([&](unsigned Index) {
+      return Nodes[Index].Op &&
+             Nodes[Index].Op->Register == ptx::Special::BlockIndex;
+    });
+    const std::vector<bool> Loaded = Flow.dependents([&](unsigned Index) {
+      return Nodes[Index].has(ptx::ReadsMemory) &&
+             Accesses[Index].Space != Space::Param;
+    });
+    double Hottest = 0;
+    for (const Dataflow::Node &N : Nodes)
+      Hottest = std::max(Hottest, N.Executions);
+    // Where lanes store to one address, only one of them counts.
+    storeReaches(Feature::CommonStore, Slice, [&](const auto &N) {
+      const auto Address = N.addressInput();
+      return isOutput(N) && (!Address || !Varies[*Address]);
     });
     for (const auto [Index, N, Row] : enumerate(Nodes, Rows)) {
       if (!N.Op || !N.Op->Results)
@@ -168,6 +197,12 @@ private:
       Row[Feature::LoopDepth] = N.LoopDepth;
       Row[Feature::Executions] = std::log2(N.Executions);
       Row[Feature::Users] = N.Users.size();
+      Row[Feature::TrueShare] = Width == 1 ? 100 * N.Holds : -1;
+      Row[Feature::Heat] = std::log2(N.Executions / Hottest);
+      Row[Feature::ByBlock] = ByBlock[Index];
+      Row[Feature::FromMemory] = Loaded[Index];
+      Row[Feature::ProducerClass] = classOfLast(N.Inputs);
+      Row[Feature::UserClass] = classOfLast(N.Users);
     }
   }
 
@@ -202,6 +237,77 @@ private:
                  [](const auto &N) { return N.is(OpClass::Exchange); });
   }
 
+  void steering() {
+    const auto Compares = [](const auto &N) { return N.is(OpClass::Compare); };
+    store(Feature::CompareDistance, steps(Values, Compares));
+    const std::vector<float> Tests = distances(
+        Slice, [&](const auto &N) { return isOutput(N); },
+        [&](const auto &N) -> float { return Compares(N); });
+    const std::vector<float> ToBranch =
+        steps(Values, [](const auto &N) { return N.isBranch(); });
+    for (unsigned Index = Nodes.size(); Index--;) {
+      const Dataflow::Node &N = Nodes[Index];
+      FeatureRow &Row = Rows[Index];
+      Row[Feature::OnlyCompared] =
+          Tests[Index] > 0 && Row[Feature::CompareDistance] < Unreached;
+      Row[Feature::BranchShare] =
+          N.isBranch() ? 100 * std::min(N.Holds, 1 - N.Holds) : -1;
+      float Nearest = Unreached;
+      for (const Dataflow::Edge &User : N.Users)
+        if (User.Node > Index && ToBranch[User.Node] < Nearest) {
+          Nearest = ToBranch[User.Node];
+          Row[Feature::BranchShare] = Rows[User.Node][Feature::BranchShare];
+        }
+    }
+  }
+
+  /// What the code gives away of its launch, and of the function as a whole.
+  void launch() {
+    FeatureRow Whole;
+    double All = 1e-9, Floats = 0;
+    const auto Raise = [&](Feature Which, bool If, float To) {
+      Whole[Which] = std::max(Whole[Which], If ? To : 0);
+    };
+    for (const Dataflow::Node &N : Nodes) {
+      if (!N.Op)
+        continue;
+      const ptx::Special Read = N.Op->Register;
+      Raise(Feature::BlockAxes, Read == ptx::Special::ThreadIndex,
+            N.Op->Axis + 1);
+      Raise(Feature::GridAxes, Read == ptx::Special::BlockIndex,
+            N.Op->Axis + 1);
+      Raise(Feature::StridesOverGrid, Read == ptx::Special::BlockCount, 1);
+      Raise(Feature::HasBarrier, N.is(OpClass::Barrier), 1);
+      All += N.Executions;
+      Floats += N.Op->IsFloat * N.Executions;
+    }
+    Whole[Feature::FunctionSize] = std::round(std::log2(Nodes.size() + 1));
+    Whole[Feature::FloatShare] = 10 * std::round(10 * Floats / All);
+    for (FeatureRow &Row : Rows)
+      for (const Feature F :
+           {Feature::BlockAxes, Feature::GridAxes, Feature::StridesOverGrid,
+            Feature::HasBarrier, Feature::FunctionSize, Feature::FloatShare})
+        Row[F] = Whole[F];
+  }
+
+  void neighboursFates() {
+    double All = 1e-9, Silent = 0;
+    for (const auto [N, Row] : zip(Nodes, Rows)) {
+      const double Weight = N.Op && N.Op->Results ? N.Executions : 0;
+      All += Weight;
+      Silent += Weight * Row[Feature::SilentChance];
+    }
+    for (const auto [N, Row] : zip(Nodes, Rows)) {
+      Row[Feature::MeanSilentChance] = 5 * std::round(Silent / All / 5);
+      for (const Dataflow::Edge &User : N.Users)
+        Row[Feature::UserSilentChance] =
+            std::max(Row[Feature::UserSilentChance],
+                     Nodes[User.Node].has(ptx::WritesMemory)
+                         ? 100
+                         : Rows[User.Node][Feature::SilentChance]);
+    }
+  }
+
   void propagation() {
     const auto IsOutput = [&](const Dataflow::Node &N) { return isOutput(N); };
     store(Feature::SliceSize, Slice.reachCounts([&](unsigned N) {
@@ -229,7 +335,22 @@ private:
       Row[Feature::SilentChance] = 100 * (Traced.Output + Traced.Skip);
       Row[Feature::LargeErrorShare] = 100 * Traced.LargeShare;
       Row[Feature::ScalingOnPath] = Traced.Shrinking;
+      Row[Feature::LowBitsChance] = std::round(100 * Traced.OfLowBits);
+      Row[Feature::HighBitsChance] = std::round(100 * Traced.OfHighBits);
+      Row[Feature::DivertChance] = std::round(100 * Traced.Diverts);
+      Row[Feature::LanesUsed] = std::round(100 * Traced.Lanes);
     }
+    neighboursFates();
+    store(Feature::ChoiceDistance, steps(Values, [](const auto &N) {
+            return N.is(OpClass::MinMax) || N.is(OpClass::Select);
+          }));
+    store(Feature::NarrowingDistance, steps(Values, [&](const auto &N) {
+            if (!N.is(OpClass::Convert) || N.Inputs.empty())
+              return N.has(ptx::WritesMemory) && N.Op->Bits < 32;
+            const Dataflow::Node &From = Nodes[N.Inputs.back().Node];
+            return N.resultBits() < From.resultBits() ||
+                   (!N.Op->IsFloat && holdsFloat(Flow, From));
+          }));
     storeReaches(Feature::SpreadsByShared, Slice, [&](const auto &N) {
       return N.has(ptx::WritesMemory) && accessOf(N).Space == Space::Shared;
     });

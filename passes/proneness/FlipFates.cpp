@@ -42,8 +42,8 @@ public:
       Most = std::max(Most, R.Runs * Chance);
   }
   /// Readers that may all run mostly agree, so they add up only in part.
-  float sum() const {
-    return std::min(std::lerp(Most, Overlapping, 0.3F) + Exclusive, Likeliest);
+  float sum(float Part) const {
+    return std::min(std::lerp(Most, Overlapping, Part) + Exclusive, Likeliest);
   }
   float largest() const {
     return std::max(Most, std::min(Exclusive, Likeliest));
@@ -56,7 +56,7 @@ private:
 class Tracer {
 public:
   Tracer(const Facts &Known, bool OnlyLarge)
-      : Flow(Known.Flow), Found(Known, OnlyLarge) {
+      : Flow(Known.Flow), Rule(Known.Rule), Found(Known, OnlyLarge) {
     DenseMap<const BasicBlock *, unsigned> LastOf;
     for (const auto [Index, N] : enumerate(Flow.Nodes))
       LastOf[N.I->getParent()] = Index;
@@ -80,7 +80,11 @@ public:
     std::vector<Fate> Fates;
     for (const auto [N, Value] : zip(Flow.Nodes, Found.Values)) {
       const Chances Mean = inMachineCode(N, Value);
-      Fates.push_back({Mean.Output, Mean.Symptom, Mean.Skip, Value.Shrinking});
+      const int Width = Value.width(), Quarter = std::max(Width / 4, 1);
+      Fates.push_back({Mean.Output, Mean.Symptom, Mean.Skip, Value.Shrinking, 1,
+                       Value.mean(0, Quarter).silent(),
+                       Value.mean(Width - Quarter, Width).silent(),
+                       Mean.Diverts, Value.Lanes});
     }
     return Fates;
   }
@@ -106,19 +110,21 @@ private:
     // corrected, and most others leave a remainder far out of range.
     if (N.is(OpClass::Divide) && !N.Op->IsFloat)
       return Value.mean().mixed(Value.mean(Value.width() / 2, Value.width()),
-                                0.8F * N.is(Opcode::Rem)) *
-             0.5F;
+                                Rule.RemainderStrays * N.is(Opcode::Rem)) *
+             Rule.InDivision;
     // Widening makes only the upper word.
     if (N.is(Opcode::Cvt) && !N.Op->IsFloat && Value.width() == 64)
       return Value.mean(32, 64);
     // Later steps correct earlier ones, and others only look for special cases.
     if (N.Op->IsFloat && !N.has(Modifier::Ftz) &&
         (N.is(OpClass::Divide) || N.is(OpClass::Transcendental)))
-      return Value.mean() * (N.has(Modifier::Approx) ? 0.4F : 0.25F);
+      return Value.mean() *
+             (N.has(Modifier::Approx) ? Rule.InApproximation : Rule.InPrecise);
     // In `exp`, such a sum stands for the saturating step before it too.
     if (N.is(Opcode::Fma) && N.has(Modifier::Rm))
-      return Value.mean() * 0.7F;
-    return Value.mean() * (N.IsConstant && !N.Op->Symbol.empty() ? 0.6F : 1);
+      return Value.mean() * Rule.InSplit;
+    return Value.mean() *
+           (N.IsConstant && !N.Op->Symbol.empty() ? Rule.InAddress : 1);
   }
 
   SmallVector<Reader> readersOf(unsigned Index, bool IsFirstSweep) const {
@@ -149,14 +155,14 @@ private:
       if (Found.IsFloat[Index] && !To.isPhi() && Reads > 1)
         for (Chances &Bit : R.Via.Of)
           Bit.Output = 1 - std::pow(1 - std::min(Bit.Output, 1.0F),
-                                    std::pow(Reads, 0.3F));
+                                    std::pow(Reads, Rule.UsesPower));
     }
     return Readers;
   }
 
   /// A symptom hides all else, unless a guard keeps the thread away from it.
-  static Chances merge(ArrayRef<Reader> Readers,
-                       ArrayRef<const Reader *> Guards, int Bit) {
+  Chances merge(ArrayRef<Reader> Readers, ArrayRef<const Reader *> Guards,
+                int Bit) const {
     Chances Sum;
     Either Symptom, Silent;
     for (const Reader &R : Readers) {
@@ -167,7 +173,8 @@ private:
           Spared = std::max(Spared,
                             std::min(G->Runs / std::max(R.Runs, 1e-6F), 1.0F) *
                                 G->Via.at(Bit).Diverts);
-      Symptom.add(R, ByReader.Symptom * std::max(1 - 1.1F * Spared, 0.0F));
+      Symptom.add(R, ByReader.Symptom *
+                         std::max(1 - Rule.GuardSpares * Spared, 0.0F));
       Silent.add(
           R, std::min(ByReader.silent() / std::max(1 - ByReader.Symptom, 0.02F),
                       1.0F));
@@ -175,7 +182,7 @@ private:
       Sum.Skip = std::max(Sum.Skip, R.Runs * ByReader.Skip);
     }
     Sum.Symptom = std::min(Symptom.largest(), 1.0F);
-    const float Rest = Silent.sum() * (1 - Sum.Symptom);
+    const float Rest = Silent.sum(Rule.ReadersAdd) * (1 - Sum.Symptom);
     Sum.Skip = std::min(Sum.Skip, Rest);
     Sum.Output = Rest - Sum.Skip;
     return Sum;
@@ -219,6 +226,7 @@ private:
   }
 
   const Dataflow &Flow;
+  const Rules &Rule;
   Trace Found;
   /// By the value and the phi.
   DenseMap<std::pair<unsigned, unsigned>, Arrival> Arrivals;
@@ -230,9 +238,12 @@ private:
 std::vector<sdc::Fate> sdc::fatesOf(const Dataflow &Flow,
                                     ArrayRef<Access> Accesses,
                                     ArrayRef<float> Magnitudes,
-                                    const PostDominatorTree &Joins) {
-  const flips::Facts Known(Flow, Accesses, Magnitudes, Joins);
+                                    const PostDominatorTree &Joins,
+                                    const Rules &Rule, bool WithLargeShare) {
+  const flips::Facts Known(Flow, Accesses, Magnitudes, Joins, Rule);
   std::vector<Fate> Fates = flips::Tracer(Known, false).run();
+  if (!WithLargeShare)
+    return Fates;
   for (const auto [Any, Large] : zip(Fates, flips::Tracer(Known, true).run()))
     Any.LargeShare = std::min((Large.Output + Large.Skip + 0.01F) /
                                   (Any.Output + Any.Skip + 0.01F),

@@ -4,6 +4,7 @@
 #define SDCOPT_PASSES_PRONENESS_FLIPFATES_H
 
 #include "passes/analysis/Memory.h"
+#include "passes/proneness/Rules.h"
 
 #include "llvm/Analysis/PostDominators.h"
 
@@ -19,12 +20,20 @@ struct Fate {
   /// Of the flips that change the output either way, the share whose error is
   /// about a hundredth or more.
   float LargeShare = 1;
+  /// That a flip changes the output either way, in the lowest quarter of the
+  /// bits and in the highest.
+  float OfLowBits = 0, OfHighBits = 0;
+  /// That it makes a branch leave out code; and the share of lanes that matter.
+  float Diverts = 0, Lanes = 1;
 };
 
 /// One entry for each node. Magnitudes are log2 of the results' usual sizes.
+/// LargeShare takes a second trace.
 std::vector<Fate> fatesOf(const Dataflow &Flow, llvm::ArrayRef<Access> Accesses,
                           llvm::ArrayRef<float> Magnitudes,
-                          const llvm::PostDominatorTree &Joins);
+                          const llvm::PostDominatorTree &Joins,
+                          const Rules &Rule = Rules::builtIn(),
+                          bool WithLargeShare = true);
 
 } // namespace sdc
 

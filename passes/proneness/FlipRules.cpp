@@ -16,7 +16,6 @@ namespace sdc::flips {
 using Node = Dataflow::Node;
 
 static constexpr Chances Crash{0, 1};
-static constexpr float SeldomWins = 0.05F;
 
 Bits Bits::build(int Width, function_ref<Chances(int)> Each, float Shrinking) {
   Bits Result{{}, Shrinking};
@@ -60,7 +59,8 @@ static Chances between(const Bits &Out, float Place) {
 }
 
 /// Earlier holds the counts of all nodes before N.
-static float candidatesIn(const Node &N, ArrayRef<float> Earlier) {
+static float candidatesIn(const Node &N, ArrayRef<float> Earlier,
+                          float SeldomWins) {
   if (!N.Op)
     return 1;
   if (N.IsConstant || N.Op->Memory == Space::Param)
@@ -76,14 +76,15 @@ static float candidatesIn(const Node &N, ArrayRef<float> Earlier) {
 }
 
 Facts::Facts(const Dataflow &Flow, ArrayRef<Access> Accesses,
-             ArrayRef<float> Magnitudes, const PostDominatorTree &Joins)
-    : Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes),
+             ArrayRef<float> Magnitudes, const PostDominatorTree &Joins,
+             const Rules &Rule)
+    : Rule(Rule), Flow(Flow), Accesses(Accesses), Magnitudes(Magnitudes),
       Ways(armsOf(Flow, Joins)) {
   constexpr unsigned Furthest = 128;
   std::map<std::pair<unsigned, std::string>, unsigned> LastStore;
   for (const auto [Index, N] : enumerate(Flow.Nodes)) {
     IsFloat.push_back(holdsFloat(Flow, N));
-    Candidates.push_back(candidatesIn(N, Candidates));
+    Candidates.push_back(candidatesIn(N, Candidates, Rule.ConstantWins));
     const auto Base = N.addressInput();
     if (!Base || !N.is(OpClass::Store) || !Accesses[Index].isScratch())
       continue;
@@ -127,11 +128,11 @@ float Trace::effectOf(const BranchArm &Way, bool IsBeyond) const {
   for (const auto [Index, Chance] : Way.Effects) {
     float Matters = 1;
     if (Flow.Nodes[Index].isPhi())
-      Matters = std::min(1.1F * replaced(Index).Output, 1.0F);
+      Matters = std::min(Rule.PhiMatters * replaced(Index).Output, 1.0F);
     else if (const Bits *Again = reloadOf(Index))
       Matters =
           std::max(Again->mean(16, 24).silent(), Again->mean(3, 6).silent()) *
-          (IsBeyond && !Way.Loops ? 0.05F : 1);
+          (IsBeyond && !Way.Loops ? Rule.BeyondMatters : 1);
     Most = std::max(Most, Chance * Matters);
   }
   return Most;
@@ -149,9 +150,12 @@ Bits Trace::throughBranch(unsigned From, unsigned User) const {
                               Branch.RarestWay < 0.1 && !Branch.EndsLoop;
   Bits Result = Bits::build(PredicateEntries, [&](int WasTrue) {
     const BranchArm &Left = Both[!WasTrue], &Entered = Both[WasTrue];
-    const float Symptom = Entered.IsFatal ? 1 : Entered.Accesses * 0.1F,
+    const float Symptom = Entered.IsFatal
+                              ? 1
+                              : Entered.Accesses * Rule.WrongWayStrays,
                 Extra = effectOf(Entered, !Test.testsEquality()) *
-                        (PicksFirstLane ? 0.05F : 0.75F);
+                        (PicksFirstLane ? Rule.FirstLaneMatters
+                                        : Rule.ExtraWayMatters);
     return Chances{0, Symptom,
                    (1 - Symptom) * std::max(effectOf(Left, false), Extra),
                    static_cast<float>(Left.First <= Left.Last)};
@@ -162,21 +166,23 @@ Bits Trace::throughBranch(unsigned From, unsigned User) const {
   return Result;
 }
 
-/// Campaigns use small inputs, so few bits of an address stay in range.
 Bits Trace::throughAddress(unsigned User, int Width) const {
   const Node &N = Flow.Nodes[User];
   const int Words = std::max<int>(N.Op->Results, 1),
-            Aligned = Log2_32(std::max(Words * N.Op->Bits / 8, 1U)),
-            Range =
-                Accesses[User].isScratch() || N.Op->Memory == Space::Constant
-                    ? 9
-                    : 16;
-  Chances Wrong = N.has(ptx::WritesMemory) ? Chances{1} : replaced(User);
+            Aligned = Log2_32(std::max(Words * N.Op->Bits / 8, 1U));
+  const float Range =
+      Accesses[User].isScratch() || N.Op->Memory == Space::Constant
+          ? Rule.ScratchBits
+          : Rule.GlobalBits;
+  Chances Wrong = N.has(ptx::WritesMemory) ? Chances{Rule.StrayStoreMatters}
+                                           : replaced(User);
   Wrong.Diverts = 0;
   return Bits::build(Width, [&](int Bit) {
     return Crash.mixed(
         Wrong,
-        Bit < Aligned ? 0 : std::clamp((Range + 1.5F - Bit) / 3, 0.0F, 1.0F));
+        Bit < Aligned
+            ? 0
+            : std::clamp(0.5F + (Range - Bit) / Rule.RangeSpread, 0.0F, 1.0F));
   });
 }
 
@@ -197,13 +203,14 @@ Bits Trace::throughComparison(unsigned From, unsigned User, int Width) const {
   if (IsFloat[From] || Out.width() != PredicateEntries)
     return Bits::build(Width, [&](int Bit) {
       return Chances{Out.at(0).mixed(Out.at(1), N.Holds).silent()} *
-             std::min(std::exp2(Bit - mantissaOf(Width) - 1.0F), 0.45F);
+             std::min(std::exp2(Bit - mantissaOf(Width) - 1.0F),
+                      Rule.FloatTestTips);
     });
   // A value from before a loop meets the test in every round.
   const bool Steers = Flow.steersLoopExit(N);
   const float Rounds =
       std::pow(std::max(N.Executions / Flow.Nodes[From].Executions, 1.0),
-               Steers ? 1 : 0.3);
+               Steers ? 1 : Rule.RoundsPower);
   const auto Share = [&](bool Result) {
     return std::min<float>(Rounds * (Result ? N.Holds : 1 - N.Holds), 1);
   };
@@ -217,7 +224,7 @@ Bits Trace::throughComparison(unsigned From, unsigned User, int Width) const {
     return Bits::build(Width, [&](int Bit) {
       // A counter that must hit its end exactly runs past it.
       if (Steers)
-        return Crash.mixed(Out.at(!Equal), Bit < 5 ? 0.5F : 0);
+        return Crash.mixed(Out.at(!Equal), Bit < 5 ? Rule.CounterReturns : 0);
       return Loses(Equal) +
              Loses(!Equal) * (Bit <= Bound + 1 ? std::exp2(-Bound) : 0);
     });
@@ -228,8 +235,9 @@ Bits Trace::throughComparison(unsigned From, unsigned User, int Width) const {
              Signed =
                  N.Op->hasAny({Modifier::S16, Modifier::S32, Modifier::S64});
   return Bits::build(Width, [&](int Bit) {
-    if (const float Crosses = std::exp2(Bit - Bound + 3); Crosses < 1)
-      return Loses(Low).mixed(Loses(!Low), 0.3F) * Crosses;
+    if (const float Crosses = std::exp2(Bit - Bound + Rule.NearBound);
+        Crosses < 1)
+      return Loses(Low).mixed(Loses(!Low), Rule.CrossesDown) * Crosses;
     const bool Lost = Low != (Signed && Bit == Width - 1);
     // A loop that is told to go on does so for very long.
     return Steers && Out.at(Lost).Diverts == 0
@@ -325,8 +333,9 @@ Bits Trace::throughFloats(unsigned From, unsigned User, int Width) const {
       Width,
       [&](int Bit) {
         // A large error can make a loser win.
-        return Through(Bit) * std::lerp(Wins, 1.0F, Bit >= Own - 2 ? 0.4F : 0) *
-               0.998F;
+        return Through(Bit) *
+               std::lerp(Wins, 1.0F, Bit >= Own - 2 ? Rule.LoserWins : 0) *
+               Rule.SurvivesStep;
       },
       Out.Shrinking - Moved);
 }
@@ -347,13 +356,14 @@ Bits Trace::throughIntegers(unsigned From, unsigned User, int Width) const {
                   std::min(Bit, 63) &
               1);
     if (N.is(Opcode::And))
-      return Out.at(Bit) * 0.45F;
+      return Out.at(Bit) * Rule.SurvivesAnd;
     if (!N.is(OpClass::MinMax) || Bit <= Magnitudes[User] + 1)
       return between(Out, Bit + Moved) * Wins;
     // A huge operand always wins, or always loses.
     const bool IsSign = Bit == Width - 1 && N.has(Modifier::S32);
     return (replaced(User) * Wins)
-        .mixed(Out.at(Bit), N.is(Opcode::Max) != IsSign ? 0.75F : 0.1F);
+        .mixed(Out.at(Bit),
+               N.is(Opcode::Max) != IsSign ? Rule.HugeWins : Rule.HugeLoses);
   };
   return Bits::build(Width, Through, Out.Shrinking);
 }
@@ -396,7 +406,8 @@ Bits Trace::throughUser(unsigned From, const Dataflow::Edge &User) const {
   if (N.is(Opcode::Cvt) && N.has(Modifier::Sat) && Floats &&
       Out.width() == Width)
     return Bits::build(Width, [&](int Bit) {
-      return Out.at(Bit) * (splitsArgument(Flow, N) ? 0.3F : 0.8F);
+      return Out.at(Bit) * (splitsArgument(Flow, N) ? Rule.SurvivesSplit
+                                                    : Rule.SurvivesSaturation);
     });
   // Rounding to a whole number drops what lies behind the point.
   if (Floats && IsFloat[User.Node] &&

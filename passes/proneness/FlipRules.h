@@ -1,10 +1,10 @@
 // Rules of thumb for what one instruction does to a flipped bit of an operand.
-// Their constants were fitted to the benchmarks' labels.
 #ifndef SDCOPT_PASSES_PRONENESS_FLIPRULES_H
 #define SDCOPT_PASSES_PRONENESS_FLIPRULES_H
 
 #include "passes/analysis/Memory.h"
 #include "passes/proneness/BranchArms.h"
+#include "passes/proneness/Rules.h"
 
 #include <map>
 
@@ -64,8 +64,10 @@ inline constexpr int PredicateEntries = 2;
 /// What the rules need to know of a function.
 struct Facts {
   Facts(const Dataflow &Flow, llvm::ArrayRef<Access> Accesses,
-        llvm::ArrayRef<float> Magnitudes, const llvm::PostDominatorTree &Joins);
+        llvm::ArrayRef<float> Magnitudes, const llvm::PostDominatorTree &Joins,
+        const Rules &Rule);
 
+  Rules Rule;
   const Dataflow &Flow;
   llvm::ArrayRef<Access> Accesses;
   llvm::ArrayRef<float> Magnitudes;

@@ -36,6 +36,8 @@ Subcommand addCoverage(CLI::App &App);
 Subcommand addProfile(CLI::App &App);
 Subcommand addTrain(CLI::App &App);
 Subcommand addEval(CLI::App &App);
+Subcommand addRows(CLI::App &App);
+Subcommand addFitRules(CLI::App &App);
 Subcommand addBench(CLI::App &App);
 Subcommand addMeasure(CLI::App &App);
 Subcommand addReport(CLI::App &App);

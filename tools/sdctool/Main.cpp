@@ -29,8 +29,8 @@ int main(int Count, char **Arguments) {
   const Subcommand Commands[] = {
       addHarden(App), addLift(App),   addEmit(App),     addFeatures(App),
       addInject(App), addMerge(App),  addCoverage(App), addProfile(App),
-      addTrain(App),  addEval(App),   addBench(App),    addReport(App),
-      addAudit(App),  addMeasure(App)};
+      addTrain(App),  addEval(App),   addRows(App),     addFitRules(App),
+      addBench(App),  addReport(App), addAudit(App),    addMeasure(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

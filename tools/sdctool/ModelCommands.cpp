@@ -1,4 +1,4 @@
-// train and eval.
+// train, eval, and what makes the built-in model's data.
 #include "measure/Dataset.h"
 #include "predictor/Model.h"
 #include "support/Files.h"
@@ -91,6 +91,52 @@ Subcommand addTrain(CLI::App &App) {
                                   "tree is not fitted to it.\n");
             return Error::success();
           }};
+}
+
+/// A command that reads labels, and writes one file.
+static Subcommand
+addConversion(CLI::App &C, Expected<std::string> (*Convert)(const Dataset &)) {
+  auto Inputs = std::make_shared<std::vector<std::string>>();
+  auto Output = std::make_shared<std::string>();
+  C.add_option("data", *Inputs, DataHelp)->required();
+  C.add_option("-o,--output", *Output, "The file to write")->required();
+  return {&C, [=]() -> Error {
+            SDC_TRY(Data, Dataset::load(*Inputs, {}, printWarning));
+            SDC_CHECK(refuseOverwrite({*Output}, Data.files()));
+            SDC_TRY(Text, Convert(Data));
+            return writeFile(*Output, Text);
+          }};
+}
+
+Subcommand addRows(CLI::App &App) {
+  return addConversion(
+      *App.add_subcommand("rows",
+                          "Write labels with their features, and no code"),
+      [](const Dataset &Data) -> Expected<std::string> {
+        SDC_TRY(Programs, Data.programs());
+        std::string Table = rowsHeader();
+        for (const auto &[Name, Examples] : Programs)
+          for (const Example &Row : Examples)
+            Table += formatRow(Name, Row);
+        return Table;
+      });
+}
+
+Subcommand addFitRules(CLI::App &App) {
+  return addConversion(
+      *App.add_subcommand("fit-rules",
+                          "Fit the constants of the traced features"),
+      [](const Dataset &Data) -> Expected<std::string> {
+        const std::vector<LabelledPtx> Code = Data.code();
+        if (Code.empty())
+          return fail("rules are fitted to labels that name their PTX, and "
+                      "these name none");
+        SDC_TRY(Found, fitRules(Code));
+        errs() << formatv(
+            "the trace's mean error falls from {0:F4} to {1:F4}\n",
+            Found.Before, Found.After);
+        return Found.Best.format();
+      });
 }
 
 namespace {
