@@ -83,7 +83,7 @@ static Error compile(const BenchOptions &Options, StringRef Architecture,
   if (Build.Hardening)
     What.Arguments = {sys::path::parent_path(executablePath()).str() +
                           "/sdcopt",
-                      "--sdc-report=" + ReportPath};
+                      "--sdc-report=" + ReportPath, "--sdc-versions=twins"};
   if (needsModel(Build))
     What.Arguments.push_back("--sdc-model=" + modelPath(Options, Program));
   if (Build.IsProfiled)

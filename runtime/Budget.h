@@ -48,16 +48,26 @@ SDCOPT_FUNCTION double protectedOf(const Size &Of) {
   return Of.Now.Protected[ByTwins] + Of.Now.Protected[ByRehearsal];
 }
 
+/// A first launch is often far slower than the rest.
+SDCOPT_FUNCTION bool isPriced(const Size &Of) { return Of.Prices.Added > 1; }
+
 /// Nine in ten kernels add less, so it stands in until there is a measurement.
-SDCOPT_FUNCTION double feared(const Job &Work, Version Which) {
-  if (Which == Rehearsed)
-    return Work.Spills[Which] > 0 ? 1.5 : 1.15;
-  return most(1.25, 2 * Work.Row.Added) * (Work.Spills[Which] > 0 ? 3 : 1);
+/// A rehearsal also pays some microseconds for its further launches, and some
+/// nanoseconds of a multiprocessor for each thread, however little that does.
+SDCOPT_FUNCTION double feared(const Size &Of, Version Which) {
+  const Job &Work = *Of.Owner;
+  const double ForLaunches = 4, ForThread = 1e-3;
+  if (Which != Rehearsed)
+    return most(1.25, 2 * Work.Row.Added) * (Work.Spills[Which] > 0 ? 3 : 1);
+  const double Fixed = ForLaunches + ForThread * Of.Threads /
+                                         most(Work.Home->Multiprocessors, 1);
+  return (Work.Spills[Which] > 0 ? 1.4 : 1.05) +
+         (isPriced(Of) ? Fixed / Of.Price : 0.3);
 }
 
 SDCOPT_FUNCTION double overheadOf(const Size &Of, Version Which) {
   const double Measured = Of.By[schemeOf(Which)].Overhead;
-  return Measured > 0 ? Measured : feared(*Of.Owner, Which);
+  return Measured > 0 ? Measured : feared(Of, Which);
 }
 
 /// As the accounts know it.
@@ -76,9 +86,6 @@ SDCOPT_FUNCTION double worthOf(const Job &Work) {
   return (Work.Row.Removed > 0 ? Work.Row.Removed : Typical) /
          most(Work.Row.Added, 0.1);
 }
-
-/// A first launch is often far slower than the rest.
-SDCOPT_FUNCTION bool isPriced(const Size &Of) { return Of.Prices.Added > 1; }
 
 /// Launches since the last sample count at the latest price.
 SDCOPT_FUNCTION Times timesOf(const Size &Of) {
@@ -263,10 +270,13 @@ SDCOPT_FUNCTION bool spillsBadly(const Job &Work, Version Which) {
 
 /// The fastest version as far as can be told without a clock.
 SDCOPT_FUNCTION Version likeliestOf(const Job &Work, const Offer &Given) {
+  // A kernel that computes, and is that short of registers, has been tuned for
+  // its occupancy.
+  const bool IsTuned = Work.Spills[Twins] > 160 && Work.Row.Added > 0.7;
   const Version Doubled = Given.Fits[Uncapped] ? Uncapped : Twins;
   return Given.Fits[Rehearsed] &&
-                 (Given.MustRehearse || spillsBadly(Work, Doubled) ||
-                  Work.Row.Added > feared(Work, Rehearsed))
+                 (Given.MustRehearse || spillsBadly(Work, Doubled) || IsTuned ||
+                  Work.Row.Added > 1.15)
              ? Rehearsed
              : Doubled;
 }

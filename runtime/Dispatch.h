@@ -26,6 +26,7 @@ SDCOPT_FUNCTION Size *sizeOf(Job &Work, double Threads) {
     return nullptr;
   Made->Owner = &Work;
   Made->Class = Class;
+  Made->Threads = Threads;
   Made->Favourite = Plain;
   Made->Next = Work.Sizes;
   return Work.Sizes = Made;

@@ -28,7 +28,7 @@ SDCOPT_FUNCTION void settle(Size &Of, int How, double Part) {
 SDCOPT_FUNCTION void reviseOverhead(Size &Of, int Crowd) {
   const Job &Work = *Of.Owner;
   Expense &Own = Of.By[schemeOf(Of.FirstVersion)];
-  const double Feared = feared(Work, Of.FirstVersion);
+  const double Feared = feared(Of, Of.FirstVersion);
   if (Own.Cost.Gaps.Added > Recent::Room)
     settle(Of, schemeOf(Of.FirstVersion), 1.0 / Own.Cost.Gaps.count());
 

@@ -79,6 +79,8 @@ struct Size {
   Job *Owner;
   Size *Next;
   int Class;
+  /// Of its first launch.
+  double Threads;
 
   /// What follows counts from the last change of the budget.
   struct {

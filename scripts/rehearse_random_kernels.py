@@ -64,7 +64,7 @@ def compare(seeds: range, folder: Path, arch: str) -> dict[str, set[str]]:
     flags = [f"-arch={arch}", str(source)]
     flags += ["--use_fast_math"] * (seeds.start // KERNELS_PER_PROGRAM % 2)
     run("nvcc", *flags, "-o", plain)
-    warnings = run("sdcopt", "--sdc-rehearsal", *flags, "-o", hardened).stderr
+    warnings = run("sdcopt", *flags, "-o", hardened).stderr
     wanted = run(plain).stdout.splitlines()
     got = run(hardened, SDC_SCHEME="rehearsal", SDC_SUMMARY="1", SDC_LOG=str(log))
     rows = map(json.loads, log.read_text().splitlines())

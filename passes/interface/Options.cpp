@@ -71,9 +71,10 @@ static Error setRunBudget(HardenOptions &Options, StringRef Value) {
 }
 
 static Error setVersions(HardenOptions &Options, StringRef Value) {
-  if (Value != "all" && Value != "one")
-    return fail("expected all or one, not '" + Value + "'");
+  if (Value != "all" && Value != "twins" && Value != "one")
+    return fail("expected all, twins or one, not '" + Value + "'");
   Options.OneVersion = Value == "one";
+  Options.Rehearses = Value == "all";
   return Error::success();
 }
 
@@ -122,15 +123,10 @@ ArrayRef<HardenFlag> hardenFlags() {
        setBudget},
       {"run-budget", "SHARE", "The default for SDC_BUDGET, such as 2%",
        setRunBudget},
-      {"versions", "all|one",
-       "Build the versions that a run can choose from (default), or only the "
-       "policy's",
+      {"versions", "all|twins|one",
+       "Build the versions that a run can choose from (default), all but the "
+       "rehearsed ones, or only the policy's",
        setVersions},
-      {"rehearsal", "", "Also build the versions that a run can rehearse",
-       [](HardenOptions &Options, StringRef) -> Error {
-         Options.Rehearses = true;
-         return Error::success();
-       }},
       {"profile", "FILE",
        "What `sdctool profile` measured, in place of estimates",
        setPath<&HardenOptions::ProfilePath>},

@@ -49,7 +49,7 @@ struct HardenOptions {
   /// Give the host runtime no plain or uncapped versions to choose from.
   bool OneVersion = false;
   /// Give it rehearsed ones too.
-  bool Rehearses = false;
+  bool Rehearses = true;
   /// The default for SDC_BUDGET, as a share of kernel time.
   std::optional<double> RunBudget;
   /// Copies that ptxas sees through, to show that tests on the SASS can fail.

@@ -4,6 +4,7 @@
 // RUN: sdcopt --sdc-policy=full -c %s && g++ arming.o libcuda.so.1 -o arming
 // RUN: run() { env "$@" 2>&1 && echo "status 0" || echo "status $?"; }
 //
+// RUN: export SDC_SCHEME=twin
 // RUN: run MOCK_TRACE=1 ./arming | FileCheck %s --check-prefix=ONCE
 // ONCE-NOT:  {{.}}
 // ONCE:      before: 1 thread

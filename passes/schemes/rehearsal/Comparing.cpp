@@ -8,7 +8,7 @@ using namespace llvm;
 namespace sdc {
 
 // A block whose runs wrote the same is right, unless both ran where a repair
-// has been needed before.
+// has been needed before, or a fault has let some of it into a repair.
 static constexpr StringLiteral Comparing = R"(
 	.reg .pred %is, %voted, %unsure, %repaired, %allReal, %allDry;
 	.reg .b32 %block, %blocks, %flags, %n, %m, %at, %last, %found, %line, %why,
@@ -28,8 +28,10 @@ static constexpr StringLiteral Comparing = R"(
 	mov.u32 %why, NoEvidence; mov.pred %repaired, 0; mov.pred %unsure, 0;
 	setp.ne.u32 %is, %dry0, %real0; setp.ne.or.u32 %is, %dry1, %real1, %is;
 	@%is bra DIFFERS;
-	and.b32 %n, %flags, Repairs; setp.eq.u32 %is, %n, 0;
-	setp.ne.or.u32 %is, %dry3, %real3, %is; @%is ret;
+	and.b32 %n, %flags, Repairs; setp.eq.u32 %is, %n, 0; @%is ret;
+	mad.wide.u32 %score, %blocks, 32, %score; ld.global.b32 %n, [%score+12];
+	setp.ne.u32 %is, %n, 0; @%is bra WRONG;
+	setp.ne.u32 %is, %dry3, %real3; @%is ret;
 	ld.volatile.global.b32 %n, [box.Culprit];
 	setp.ne.u32 %is, %n, %real3; @%is ret;
 	bra WRONG;

@@ -264,8 +264,13 @@ Script writeScript(Function &Kernel, Session &S) {
     separateUpdates(Made, Sorted->Own, Flow, Traced, Late);
   if (!chooseFolds(Made, *Sorted, Written, IsSafe))
     return {"what it may have written steers it"};
-  Made.FixedAddresses =
-      IsHarmless(to_vector(concat<unsigned>(Made.Reread, Made.Folded)));
+  // A repair needs every address apart from the values, but has no Reread.
+  Made.FixedAddresses = !Made.Reread.empty() || IsHarmless(Made.Folded);
+  Made.Steered =
+      Made.Reread.empty()
+          ? std::vector<bool>(Flow.Nodes.size())
+          : steeredBy(Flow, Touched, S.get<PostDominatorTreeAnalysis>(Kernel),
+                      to_vector(concat<unsigned>(Made.Reread, Made.Folded)));
   Made.Staged = stagedFor(Made, Flow, Touched);
   return Made;
 }

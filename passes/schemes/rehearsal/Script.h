@@ -22,7 +22,10 @@ struct Script {
   std::vector<unsigned> Reread, Folded;
   /// What a launch must show of its parameters.
   std::vector<PointerParameter> Pointers;
-  /// A write adds to what is there; none of those reads steers it.
+  /// For each node, whether its address must count as a value, since those
+  /// reads steer it.
+  std::vector<bool> Steered;
+  /// A write adds to what is there; they steer no address that counts as one.
   bool Accumulates = false, FixedAddresses = false;
   unsigned Parameters = 0;
 };

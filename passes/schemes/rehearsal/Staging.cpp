@@ -74,6 +74,7 @@ public:
         B(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {}
 
   void enter(const ptx::Module &Source) {
+    CanSumWarps = ptx::generationOf(Source.Target) >= 80;
     Values = B.CreateAlloca(B.getInt32Ty(), nullptr, "values");
     Addresses = B.CreateAlloca(B.getInt32Ty(), nullptr, "addresses");
     Reads = B.CreateAlloca(B.getInt32Ty(), nullptr, "reads");
@@ -119,8 +120,8 @@ public:
                               : std::nullopt) {
       ptx::InstructionBuilder Second = N.copy();
       Value *&Address = Second.Arguments[*Base];
-      if (Plot.FixedAddresses && Touched[Index].Space == ptx::Space::Global)
-        foldAddress(Address, nullptr, conditionOf(N));
+      if (!Plot.Steered[Index] && Touched[Index].Space == ptx::Space::Global)
+        foldAddress(Addresses, Address, nullptr, conditionOf(N));
       Value *First = Results.front().Register;
       Address = createAsm(B,
                           withCue("{ .reg .b32 %word, %upper, %zero; " +
@@ -169,7 +170,8 @@ public:
     if (Places.empty())
       Places.push_back(B.getInt32(Index));
     for (Value *Place : Places)
-      foldAddress(Place, Proof, Leaves);
+      foldAddress(Plot.Steered[Index] ? Values : Addresses, Place, Proof,
+                  Leaves);
     ptx::InstructionBuilder Guarded = N.copy();
     SmallVector<Value *> Unused;
     for (Type *Result : Guarded.Results)
@@ -178,7 +180,8 @@ public:
         N.call(), *Guarded.setGuard(both(Runs, Acts), Unused).create(B));
   }
 
-  /// ptxas adds up a warp's signatures before it goes to memory.
+  /// The lanes that leave together add up their signatures first. ptxas does so
+  /// only in some kernels, and the others would take up to 50 times as long.
   void leave(Instruction *Before, const Dataflow::Node *Exit) {
     B.SetInsertPoint(Before);
     Value *Runs = Exit ? conditionOf(*Exit) : nullptr;
@@ -187,16 +190,28 @@ public:
       Arguments.push_back(B.CreateLoad(B.getInt32Ty(), Signature));
     if (Runs)
       Arguments.push_back(Runs);
-    const StringRef Guard = Runs ? "@$3 " : "";
     std::string Text =
-        (FindingScore + "mad.lo.u32 %seat, %shift, 65536, %seat; " + Guard +
-         "st.global.b32 [%mine+12], %seat; ")
-            .str();
-    const bool HasReads = !Plot.Reread.empty() || !Plot.Folded.empty();
-    for (unsigned At = 0; At < 2U + HasReads; ++At)
-      Text += formatv("{0}red.global.add.u32 [%mine+{1}], ${2}; ", Guard,
-                      4 * At, At);
-    createAsm(B, withCue(Text + "}"), {}, Arguments);
+        FindingScore.str() + ".reg .pred %first; .reg .b32 %lanes, %sum; " +
+        (Runs ? "@!$3 bra LEFT; " : "") +
+        (CanSumWarps ? "activemask.b32 %lanes; mov.u32 %n, %lanemask_lt; "
+                       "and.b32 %n, %n, %lanes; setp.eq.u32 %first, %n, 0; "
+                     : "mov.pred %first, 1; ") +
+        "mad.lo.u32 %seat, %shift, 65536, %seat; @%first st.global.b32 "
+        "[%mine+12], %seat; ";
+    const auto Add = [&](unsigned At) {
+      Text += formatv(CanSumWarps ? "redux.sync.add.u32 %sum, ${0}, %lanes; "
+                                  : "mov.b32 %sum, ${0}; ",
+                      At);
+      Text += formatv("@%first red.global.add.u32 [%mine+{0}], %sum; ", 4 * At);
+    };
+    Add(0);
+    Add(1);
+    if (Plot.Reread.empty() && !Plot.Folded.empty())
+      Text += "ld.param.b32 %n, [cue.Overlap]; .reg .pred %apart; "
+              "setp.eq.u32 %apart, %n, 0; @%apart bra.uni LEFT; ";
+    if (!Plot.Reread.empty() || !Plot.Folded.empty())
+      Add(2);
+    createAsm(B, withCue(Text + "\nLEFT: }"), {}, Arguments);
   }
 
   void finish() {
@@ -333,9 +348,10 @@ private:
   }
 
   /// No fault changes the halves of an address alike, so they go in together.
-  void foldAddress(Value *Address, Value *Proof, Value *Condition) {
-    Value *Old = B.CreateLoad(B.getInt32Ty(), Addresses);
-    keep(Addresses, Old,
+  void foldAddress(AllocaInst *Slot, Value *Address, Value *Proof,
+                   Value *Condition) {
+    Value *Old = B.CreateLoad(B.getInt32Ty(), Slot);
+    keep(Slot, Old,
          step(Old,
               "mov.b32 %upper, 0; " + taking(Address->getType(), "$2") +
                   "xor.b32 %word, %word, %upper; xor.b32 %word, %word, $3; " +
@@ -349,6 +365,7 @@ private:
   const Dataflow &Flow;
   const std::vector<Access> &Touched;
   IRBuilder<> B;
+  bool CanSumWarps = false;
   /// The signatures, as in a Score.
   AllocaInst *Values = nullptr, *Addresses = nullptr, *Reads = nullptr;
 };

@@ -44,34 +44,37 @@ std::vector<bool> afterWrites(const Dataflow &Flow,
   return following(Flow, [&](unsigned At) { return Writes(At) || Meets(At); });
 }
 
+// What is put into the block's own memory may come back from any load of it,
+// and likewise with the registers that stayed in PTX.
+
+static bool isKept(const Node &N, const Access &Touched) {
+  return Touched.isScratch() || Touched.Space == Space::Param ||
+         Touched.Space == Space::Generic;
+}
+
+static bool putsAway(const Node &N, const Access &Touched) {
+  return N.Op &&
+         (N.Op->Held || (N.has(ptx::WritesMemory) && isKept(N, Touched)));
+}
+
+static bool takesBack(const Node &N, const Access &Touched) {
+  return N.Op &&
+         (N.Op->Held || (N.is(OpClass::Load) && isKept(N, Touched) &&
+                         !readsKernelParameter(*N.I->getFunction(), *N.Op)));
+}
+
 bool steers(const Dataflow &Flow, ArrayRef<Access> Touched,
             ArrayRef<unsigned> Reads) {
   if (Reads.empty())
     return false;
   const DenseSet<unsigned> Stale(from_range, Reads);
-  const auto IsKept = [&](unsigned At) {
-    return Flow.Nodes[At].Op &&
-           (Touched[At].isScratch() || Touched[At].Space == Space::Param ||
-            Touched[At].Space == Space::Generic);
-  };
   std::vector<bool> Tainted =
       Flow.dependents([&](unsigned At) { return Stale.contains(At); });
-  // What is put into the block's own memory may come back from any load of it,
-  // and likewise with the registers that stayed in PTX.
-  const Function &Kernel = *Flow.Nodes.front().I->getFunction();
-  const auto IsHeld = [&](unsigned At) {
-    return Flow.Nodes[At].Op && Flow.Nodes[At].Op->Held;
-  };
   if (any_of(seq<unsigned>(Tainted.size()), [&](unsigned At) {
-        return Tainted[At] &&
-               (IsHeld(At) ||
-                (Flow.Nodes[At].has(ptx::WritesMemory) && IsKept(At)));
+        return Tainted[At] && putsAway(Flow.Nodes[At], Touched[At]);
       }))
     Tainted = Flow.dependents([&](unsigned At) {
-      const Node &N = Flow.Nodes[At];
-      return Stale.contains(At) || IsHeld(At) ||
-             (N.is(OpClass::Load) && IsKept(At) &&
-              !readsKernelParameter(Kernel, *N.Op));
+      return Stale.contains(At) || takesBack(Flow.Nodes[At], Touched[At]);
     });
   return any_of(Flow.Nodes, [&](const Node &N) {
     return any_of(N.Inputs, [&](Dataflow::Edge Input) {
@@ -83,6 +86,53 @@ bool steers(const Dataflow &Flow, ArrayRef<Access> Touched,
                             Input.Role));
     });
   });
+}
+
+std::vector<bool> steeredBy(const Dataflow &Flow, ArrayRef<Access> Touched,
+                            const PostDominatorTree &Joins,
+                            ArrayRef<unsigned> Reads) {
+  const unsigned Count = Flow.Nodes.size();
+  std::vector<bool> Tainted(Count), Steered(Count);
+  SmallVector<unsigned> Work(Reads);
+  DenseSet<const BasicBlock *> Forked;
+  const auto Add = [&](auto &&Instructions) {
+    for (const Instruction &I : Instructions)
+      if (const auto Found = Flow.Index.find(&I); Found != Flow.Index.end()) {
+        Steered[Found->second] = true;
+        Work.push_back(Found->second);
+      }
+  };
+  for (bool ComesBack = false; !Work.empty();) {
+    const unsigned At = Work.pop_back_val();
+    const Node &N = Flow.Nodes[At];
+    if (Tainted[At])
+      continue;
+    Tainted[At] = true;
+    if (N.is(ptx::Opcode::Exit))
+      return std::vector<bool>(Count, true);
+    for (const auto [User, Role] : N.Users) {
+      Steered[User] = Steered[User] || Role != ptx::Role::Value;
+      Work.push_back(User);
+    }
+    if (putsAway(N, Touched[At]) && !std::exchange(ComesBack, true))
+      for (const unsigned Other : seq(Count))
+        if (takesBack(Flow.Nodes[Other], Touched[Other]))
+          Work.push_back(Other);
+    if (!N.isBranch())
+      continue;
+    // The branches among these blocks lead on to the rest of its ways.
+    const DomTreeNode *Join = Joins.getNode(N.I->getParent())->getIDom();
+    for (const BasicBlock *Next : successors(N.I))
+      for (const DomTreeNode *Way = Joins.getNode(Next);
+           Way != Join && Way->getBlock(); Way = Way->getIDom())
+        if (Forked.insert(Way->getBlock()).second)
+          Add(*Way->getBlock());
+    if (Join->getBlock())
+      Add(Join->getBlock()->phis());
+  }
+  for (const unsigned At : seq(Count))
+    Steered[At] = Steered[At] || (Flow.Nodes[At].Op && Flow.Nodes[At].Op->Held);
+  return Steered;
 }
 
 bool storesTiming(const Dataflow &Flow) {

@@ -4,6 +4,8 @@
 
 #include "passes/schemes/rehearsal/Effects.h"
 
+#include "llvm/Analysis/PostDominators.h"
+
 namespace sdc {
 
 /// For each node, whether it may see what its block has written at Writes.
@@ -13,6 +15,13 @@ std::vector<bool> afterWrites(const Dataflow &Flow,
 /// Whether what one of Reads gives may reach an address, a guard or a branch.
 bool steers(const Dataflow &Flow, llvm::ArrayRef<Access> Touched,
             llvm::ArrayRef<unsigned> Reads);
+
+/// For each access, whether it may run otherwise, or elsewhere, if Reads give
+/// something else.
+std::vector<bool> steeredBy(const Dataflow &Flow,
+                            llvm::ArrayRef<Access> Touched,
+                            const llvm::PostDominatorTree &Joins,
+                            llvm::ArrayRef<unsigned> Reads);
 
 /// Whether what an `mbarrier` answers, which follows timing, may be stored.
 bool storesTiming(const Dataflow &Flow);

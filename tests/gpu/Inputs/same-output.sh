@@ -4,7 +4,7 @@
 set -euo pipefail
 prefix=$1
 shift
-variants=(policy=none policy=severe policy=sdc policy=full races=any rehearsal)
+variants=(policy=none policy=severe policy=sdc policy=full races=any)
 rm -f "$prefix".*
 nvcc -arch=native "$@" -o "$prefix.plain" &
 for variant in "${variants[@]}"; do
@@ -17,4 +17,7 @@ for variant in "${variants[@]}"; do
   echo "$variant"
   timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
 done
-SDC_SCHEME=rehearsal timeout 20 "$prefix.rehearsal" | diff "$prefix.expected" -
+for variant in policy=full races=any; do
+  echo "$variant, rehearsed"
+  SDC_SCHEME=rehearsal timeout 20 "$prefix.$variant" | diff "$prefix.expected" -
+done

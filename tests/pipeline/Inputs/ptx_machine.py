@@ -119,6 +119,7 @@ def compute(name, kinds, values):
         )
     return {
         "mov": lambda a: a,
+        "redux": lambda a, _: a,
         "cvt": lambda a: a,
         "neg": operator.neg,
         "popc": int.bit_count,

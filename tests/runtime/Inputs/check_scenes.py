@@ -195,7 +195,13 @@ class OnTheMock(Scenes):
         self.assertEqual((self.out, self.err), ("threads 1\n", ""))
 
     def test_one_mailbox_serves_all_libraries(self) -> None:
-        self.play("plugins", MOCK_TRACE="1", SDC_ON_ERROR="x", SDC_SELFTEST="0")
+        self.play(
+            "plugins",
+            MOCK_TRACE="1",
+            SDC_ON_ERROR="x",
+            SDC_SELFTEST="0",
+            SDC_SCHEME="twin",
+        )
         self.assertEqual(self.err.count("cuMemHostRegister"), 1)
         self.assertEqual(self.err.count("warning"), 1)
 
