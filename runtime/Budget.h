@@ -61,7 +61,7 @@ SDCOPT_FUNCTION double feared(const Size &Of, Version Which) {
     return most(1.25, 2 * Work.Row.Added) * (Work.Spills[Which] > 0 ? 3 : 1);
   const double Fixed = ForLaunches + ForThread * Of.Threads /
                                          most(Work.Home->Multiprocessors, 1);
-  return (Work.Spills[Which] > 0 ? 1.4 : 1.05) +
+  return (Work.Spills[Which] > 0 ? 1.4 : 1.12) +
          (isPriced(Of) ? Fixed / Of.Price : 0.3);
 }
 

@@ -190,27 +190,30 @@ public:
       Arguments.push_back(B.CreateLoad(B.getInt32Ty(), Signature));
     if (Runs)
       Arguments.push_back(Runs);
-    std::string Text =
-        FindingScore.str() + ".reg .pred %first; .reg .b32 %lanes, %sum; " +
-        (Runs ? "@!$3 bra LEFT; " : "") +
-        (CanSumWarps ? "activemask.b32 %lanes; mov.u32 %n, %lanemask_lt; "
-                       "and.b32 %n, %n, %lanes; setp.eq.u32 %first, %n, 0; "
-                     : "mov.pred %first, 1; ") +
-        "mad.lo.u32 %seat, %shift, 65536, %seat; @%first st.global.b32 "
-        "[%mine+12], %seat; ";
-    const auto Add = [&](unsigned At) {
-      Text += formatv(CanSumWarps ? "redux.sync.add.u32 %sum, ${0}, %lanes; "
-                                  : "mov.b32 %sum, ${0}; ",
+    const unsigned Sums = Plot.Reread.empty() && Plot.Folded.empty() ? 2 : 3;
+    std::string Text = FindingScore.str() +
+                       ".reg .pred %first; .reg .b32 %lanes, %sum<3>; " +
+                       (Runs ? "@!$3 bra LEFT; " : "") +
+                       (CanSumWarps ? "activemask.b32 %lanes; " : "");
+    for (const unsigned At : seq(Sums))
+      Text += formatv(CanSumWarps ? "redux.sync.add.u32 %sum{0}, ${0}, %lanes; "
+                                  : "mov.b32 %sum{0}, ${0}; ",
                       At);
-      Text += formatv("@%first red.global.add.u32 [%mine+{0}], %sum; ", 4 * At);
-    };
-    Add(0);
-    Add(1);
-    if (Plot.Reread.empty() && !Plot.Folded.empty())
-      Text += "ld.param.b32 %n, [cue.Overlap]; .reg .pred %apart; "
-              "setp.eq.u32 %apart, %n, 0; @%apart bra.uni LEFT; ";
-    if (!Plot.Reread.empty() || !Plot.Folded.empty())
-      Add(2);
+    // With an address that seems to vary, ptxas does not add them up again.
+    Text +=
+        CanSumWarps
+            ? "mov.u32 %n, %lanemask_lt; and.b32 %n, %n, %lanes; "
+              "setp.eq.u32 %first, %n, 0; mad.wide.u32 %mine, %n, 1, %mine; "
+            : "mov.pred %first, 1; ";
+    Text += "mad.lo.u32 %seat, %shift, 65536, %seat; "
+            "@%first st.global.b32 [%mine+12], %seat; ";
+    for (const unsigned At : seq(Sums)) {
+      if (At == 2 && Plot.Reread.empty())
+        Text += "ld.param.b32 %n, [cue.Overlap]; "
+                "setp.ne.and.u32 %first, %n, 0, %first; ";
+      Text += formatv("@%first red.global.add.u32 [%mine+{0}], %sum{1}; ",
+                      4 * At, At);
+    }
     createAsm(B, withCue(Text + "\nLEFT: }"), {}, Arguments);
   }
 

@@ -47,19 +47,18 @@ std::vector<bool> afterWrites(const Dataflow &Flow,
 // What is put into the block's own memory may come back from any load of it,
 // and likewise with the registers that stayed in PTX.
 
-static bool isKept(const Node &N, const Access &Touched) {
+static bool isKept(const Access &Touched) {
   return Touched.isScratch() || Touched.Space == Space::Param ||
          Touched.Space == Space::Generic;
 }
 
 static bool putsAway(const Node &N, const Access &Touched) {
-  return N.Op &&
-         (N.Op->Held || (N.has(ptx::WritesMemory) && isKept(N, Touched)));
+  return N.Op && (N.Op->Held || (N.has(ptx::WritesMemory) && isKept(Touched)));
 }
 
 static bool takesBack(const Node &N, const Access &Touched) {
   return N.Op &&
-         (N.Op->Held || (N.is(OpClass::Load) && isKept(N, Touched) &&
+         (N.Op->Held || (N.is(OpClass::Load) && isKept(Touched) &&
                          !readsKernelParameter(*N.I->getFunction(), *N.Op)));
 }
 
