@@ -5,6 +5,7 @@
 #include "passes/checks/Signature.h"
 #include "passes/schemes/rehearsal/Clearing.h"
 #include "passes/schemes/rehearsal/CueText.h"
+#include "passes/schemes/rehearsal/Folding.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
@@ -71,7 +72,10 @@ public:
   Stage(Function &F, const Script &Plot, Session &S)
       : F(F), Plot(Plot), Flow(S.get<DataflowAnalysis>(F)),
         Touched(S.get<MemoryAnalysis>(F)),
-        B(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())) {}
+        B(&F.getEntryBlock(), firstFreePoint(F.getEntryBlock())),
+        Folds(B, none_of(Flow.Nodes, [](const Dataflow::Node &N) {
+                return N.has(ptx::Modifier::Cc);
+              })) {}
 
   void enter(const ptx::Module &Source) {
     CanSumWarps = ptx::generationOf(Source.Target) >= 80;
@@ -102,10 +106,10 @@ public:
         word("{ .reg .b32 %at, %n; " + Text + "mov.u32 $0, %at; }", {}));
   }
 
-  /// It counts only in a launch whose pointers overlap.
   void foldRead(const Dataflow::Node &N) {
     B.SetInsertPoint(N.I->getNextNode());
-    fold(Reads, resultsOf(N, N.call()), conditionOf(N), /*IfOverlapping=*/true);
+    Folds.request({Reads, resultsOf(N, N.call()), conditionOf(N),
+                   /*IfOverlapping=*/true});
   }
 
   /// The signature takes a second load, and the kernel the first. A fault in
@@ -125,13 +129,13 @@ public:
       Value *First = Results.front().Register;
       Address = createAsm(B,
                           withCue("{ .reg .b32 %word, %upper, %zero; " +
-                                  taking(First->getType(), "$1") +
+                                  takingApart(First->getType(), "$1") +
                                   "ld.param.b32 %zero, [cue.Zero]; "
                                   "mad.wide.u32 $0, %word, %zero, $2; }"),
                           {B.getInt64Ty()}, {First, Address});
       Results = resultsOf(N, *Second.create(B));
     }
-    fold(Reads, Results, conditionOf(N));
+    Folds.request({Reads, Results, conditionOf(N)});
   }
 
   void foldStaged(const Dataflow::Node &N) {
@@ -139,7 +143,7 @@ public:
     Operands Stored = valuesOf(N);
     for (Value *Address : argumentsOf(N, ptx::Role::Address))
       Stored.push_back({Address});
-    fold(Values, Stored, conditionOf(N));
+    Folds.request({Values, Stored, conditionOf(N)});
   }
 
   void switchOff(unsigned Index) {
@@ -166,7 +170,7 @@ public:
                        "or.pred $0, $1, %inside; }",
                        {B.getInt1Ty()}, {Acts, IsGlobal});
     }
-    fold(Values, valuesOf(N), Leaves);
+    Folds.request({Values, valuesOf(N), Leaves});
     if (Places.empty())
       Places.push_back(B.getInt32(Index));
     for (Value *Place : Places)
@@ -218,6 +222,11 @@ public:
   }
 
   void finish() {
+    DenseSet<const Instruction *> Exits;
+    for (const Dataflow::Node &N : Flow.Nodes)
+      if (N.is(ptx::Opcode::Exit))
+        Exits.insert(N.I);
+    Folds.finish(F, Exits);
     for (const Dataflow::Node &N : Flow.Nodes)
       if (N.is(ptx::Opcode::Exit))
         leave(N.I, &N);
@@ -295,72 +304,15 @@ private:
                      {B.getInt1Ty()}, {Address});
   }
 
-  /// Puts Operand into %word, and of 64 bits the rest into %upper.
-  static std::string taking(const Type *Kind, StringRef Operand) {
-    const unsigned Bits = Kind ? Kind->getIntegerBitWidth() : 32;
-    return formatv(Bits == 64   ? "mov.b64 {{%word, %upper}, {0}; "
-                   : Bits == 16 ? "cvt.u32.u16 %word, {0}; "
-                   : Bits == 1  ? "selp.b32 %word, 1, 0, {0}; "
-                                : "mov.b32 %word, {0}; ",
-                   Operand);
-  }
-
-  /// By a wide product, in which no two flips cancel.
-  static std::string mixing(StringRef Word, bool IfOverlapping = false) {
-    return formatv("{1}xor.b32 %sum, %sum, {0}; mul.wide.u32 %wide, %sum, "
-                   "0x9e3779b1; mov.b64 {{%sum, %high}, %wide; "
-                   "xor.b32 %sum, %sum, %high; ",
-                   Word,
-                   IfOverlapping ? formatv("ld.param.b32 %high, [cue.Overlap]; "
-                                           "and.b32 {0}, {0}, %high; ",
-                                           Word)
-                                       .str()
-                                 : "");
-  }
-
-  Value *step(Value *Old, const Twine &Text, ArrayRef<Value *> More) {
-    SmallVector<Value *> Arguments{Old};
-    append_range(Arguments, More);
-    return word("{ .reg .b32 %sum, %high, %word, %upper; .reg .b64 "
-                "%wide; mov.b32 %sum, $1; " +
-                    Text + "mov.b32 $0, %sum; }",
-                Arguments);
-  }
-
-  void keep(AllocaInst *Slot, Value *Old, Value *New, Value *Condition) {
-    B.CreateStore(Condition
-                      ? word("selp.b32 $0, $1, $2, $3;", {New, Old, Condition})
-                      : New,
-                  Slot);
-  }
-
-  void fold(AllocaInst *Slot, ArrayRef<ptx::Operand> Folded, Value *Condition,
-            bool IfOverlapping = false) {
-    Value *Old = B.CreateLoad(B.getInt32Ty(), Slot), *New = Old;
-    for (const auto &[Register, Literal] : Folded) {
-      const Type *Kind = Register ? Register->getType() : nullptr;
-      New = step(New,
-                 taking(Kind, Register ? "$2" : Literal) +
-                     (Kind && Kind->isIntegerTy(64)
-                          ? mixing("%upper", IfOverlapping)
-                          : "") +
-                     mixing("%word", IfOverlapping),
-                 Register ? ArrayRef(Register) : ArrayRef<Value *>());
-    }
-    keep(Slot, Old, New, Condition);
-  }
-
   /// No fault changes the halves of an address alike, so they go in together.
-  void foldAddress(AllocaInst *Slot, Value *Address, Value *Proof,
+  void foldAddress(AllocaInst *Signature, Value *Address, Value *Proof,
                    Value *Condition) {
-    Value *Old = B.CreateLoad(B.getInt32Ty(), Slot);
-    keep(Slot, Old,
-         step(Old,
-              "mov.b32 %upper, 0; " + taking(Address->getType(), "$2") +
-                  "xor.b32 %word, %word, %upper; xor.b32 %word, %word, $3; " +
-                  mixing("%word"),
-              {Address, Proof ? Proof : B.getInt32(0)}),
-         Condition);
+    Value *Both = word("{ .reg .b32 %word, %upper; mov.b32 %upper, 0; " +
+                           takingApart(Address->getType(), "$1") +
+                           "xor.b32 %word, %word, %upper; "
+                           "xor.b32 $0, %word, $2; }",
+                       {Address, Proof ? Proof : B.getInt32(0)});
+    Folds.request({Signature, {{Both}}, Condition});
   }
 
   Function &F;
@@ -368,6 +320,7 @@ private:
   const Dataflow &Flow;
   const std::vector<Access> &Touched;
   IRBuilder<> B;
+  Folder Folds;
   bool CanSumWarps = false;
   /// The signatures, as in a Score.
   AllocaInst *Values = nullptr, *Addresses = nullptr, *Reads = nullptr;

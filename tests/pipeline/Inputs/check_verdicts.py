@@ -1,6 +1,7 @@
 """Plays rehearsals of verdicts.test's kernels, with one thread in each block."""
 
 import ctypes
+import itertools
 import random
 import unittest
 from pathlib import Path
@@ -113,6 +114,17 @@ class Verdicts(unittest.TestCase):
         self.assertIsNone(self.play("own", READS_OWN | FIXED, race))
         self.assertTrue(self.is_doubted)
         self.assertEqual(self.play("own", READS_OWN | FIXED, misread)[::2], (WRONG, 2))
+
+    def test_no_two_flips_cancel_among_many_stores_before_an_exit(self):
+        self.assertIsNone(self.play("often", VOTES, once(9, 9)))
+        for pair in itertools.combinations(range(7), 2):
+            turns = itertools.count()
+
+            def spoil(sm, step, block, name, value, pair=pair, turns=turns):
+                hits = (step, block, name) == (1, 2, "neg") and next(turns) in pair
+                return value ^ hits << 31
+
+            self.assertEqual(self.play("often", VOTES, spoil), (2, 3, 1), pair)
 
     def test_a_sample_writes_nothing(self):
         self.assertEqual(self.play("apart", VOTES | SAMPLE, defect)[::2], (WRONG, 1))

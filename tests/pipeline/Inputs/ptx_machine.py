@@ -92,6 +92,13 @@ class Kernel:
             elif to.startswith("{"):
                 high, low = divmod(get(inputs[0]), 1 << 32)
                 known.update(zip(each(to), (low, high)))
+            elif inputs and inputs[0].startswith("{"):
+                low, high = map(get, each(inputs[0]))
+                known[to] = high << 32 | low
+            elif "cc" in kinds or name == "madc":
+                a, b, c = map(get, inputs)
+                part = (a * b >> 32) + known["carry"] if "hi" in kinds else a * b & mask
+                known["carry"], known[to] = divmod(part + c, 1 << 32)
             else:
                 values = [get(x) & (mask if x[0] == "-" else -1) for x in inputs]
                 if "wide" in kinds:
