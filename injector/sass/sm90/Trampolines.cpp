@@ -28,11 +28,13 @@ bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
 /// What the whole kernel leaves free for us.
 struct Usage {
   unsigned Predicates = 0, HighestUniform = 0;
-  bool HasBarrier = false, HasWarpSync = false;
+  bool HasBarrier = false, HasWarpSync = false, InCollective = false;
 
   void add(const Instruction &I) {
     HasBarrier |= I.Name == "BAR";
     HasWarpSync |= isWarpSync(I);
+    InCollective =
+        I.has("COLLECTIVE") || (InCollective && I.Name != "ENDCOLLECTIVE");
     if (!I.GuardIsUniform)
       Predicates |= 1U << I.Guard.Number;
     SmallVector<StringRef> Words;
@@ -40,7 +42,10 @@ struct Usage {
     for (const StringRef Word : Words) {
       if (const auto Number = registerNumber(Word, "P"))
         Predicates |= 1U << *Number;
-      if (const auto Number = registerNumber(Word, "UR"); Number != URZ.Number)
+      // A collective's temporary is ours too, since no trampoline lies in one.
+      if (const auto Number = registerNumber(Word, "UR");
+          Number != URZ.Number &&
+          !(InCollective && Number == AppendedCode::UniformTemp.Number))
         HighestUniform = std::max(HighestUniform, Number.value_or(0));
     }
     if (I.Name == "R2P")
