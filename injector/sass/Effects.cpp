@@ -222,7 +222,8 @@ static std::optional<std::vector<Access>> accessesOf(const Instruction &I,
     if (F.Memory == Space::Texture)
       if (const auto Handle = registerNumber(Operand, "UR"))
         return {{{.Where = Space::Texture, .Uniform = {*Handle}}}};
-    if (!Operand.contains('['))
+    // That one only asks which memory an address lies in.
+    if (!Operand.contains('[') || I.Name == "QSPC")
       continue;
     if (!F.Memory)
       return std::nullopt;
