@@ -61,6 +61,9 @@ struct Dataflow {
   /// How often a thread runs each block. The entry has 1, and none has 0, since
   /// another input may take another path.
   llvm::DenseMap<const llvm::BasicBlock *, double> Runs;
+  /// For each block, the header of the innermost loop around it whose length is
+  /// a mere guess, if there is one.
+  llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> Guessed;
 
   /// The node that gives V.
   std::optional<unsigned> producerOf(const llvm::Value *V) const;

@@ -44,7 +44,7 @@ class Guesser {
 public:
   explicit Guesser(const Dataflow &Flow) : Flow(Flow) {}
 
-  double rounds(const Loop &L) const {
+  std::optional<double> rounds(const Loop &L) const {
     SmallVector<BasicBlock *> Exiting;
     L.getExitingBlocks(Exiting);
     double Rounds = Commonest;
@@ -55,7 +55,7 @@ public:
           Rounds = std::min(Rounds, *Counted);
           Known = true;
         }
-    return Known ? std::max(Rounds, 1.0) : UsualRounds;
+    return Known ? std::optional(std::max(Rounds, 1.0)) : std::nullopt;
   }
 
   /// The chance that a two-way branch takes its first successor.
@@ -216,7 +216,16 @@ static void guess(const Function &F, const LoopInfo &Loops, Dataflow &Flow) {
       SmallVector<BasicBlock *> Exits;
       L->getExitBlocks(Exits);
       Leaving[L] = Runs / std::max<size_t>(Exits.size(), 1);
-      Runs = std::min(Runs * Guess.rounds(*L), Commonest);
+      const std::optional<double> Rounds = Guess.rounds(*L);
+      Runs = std::min(Runs * Rounds.value_or(UsualRounds), Commonest);
+      const Loop *Around = L->getParentLoop();
+      const BasicBlock *Header =
+          !Rounds ? Block
+                  : Flow.Guessed.lookup(Around ? Around->getHeader() : nullptr);
+      Flow.Guessed[Block] = Header;
+    } else if (L) {
+      const BasicBlock *Header = Flow.Guessed.lookup(L->getHeader());
+      Flow.Guessed[Block] = Header;
     }
     Flow.Runs[Block] = std::max(Runs, Rarest);
     const auto Stays = [&](const BasicBlock *To) {

@@ -17,7 +17,8 @@ enum class Measure : uint8_t { Executions, Magnitude, TrueShare };
 void setMeasured(llvm::Instruction &I, Measure What, double Value);
 std::optional<double> measured(const llvm::Instruction &I, Measure What);
 
-/// Fills in Flow's Runs, and its nodes' Executions, RarestWay and Holds.
+/// Fills in Flow's Runs and Guessed, and its nodes' Executions, RarestWay and
+/// Holds.
 void estimateFrequencies(const llvm::Function &F, const llvm::LoopInfo &Loops,
                          Dataflow &Flow);
 

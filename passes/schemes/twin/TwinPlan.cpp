@@ -1,6 +1,7 @@
 #include "passes/schemes/twin/TwinPlan.h"
 
 #include "passes/baseline/Rounding.h"
+#include "passes/cost/Parts.h"
 
 #include <cmath>
 
@@ -173,6 +174,31 @@ public:
     return Set;
   }
 
+  /// Any loop whose length is a guess may take all of the time, or none. So
+  /// each such loop, and the rest, first spends in proportion to its own work.
+  Subset afford(std::vector<Candidate> Candidates, double Budget) const {
+    const auto Fits = [&](const Subset &Set) { return timeOf(Set) <= Budget; };
+    const Subset AsGuessed = selectForCost(Candidates, Fits);
+    const std::vector<Part> Parts = partsOf(Flow, Workloads);
+    if (Parts.size() < 2 || Fits(selectAtPrice(Candidates, 0)))
+      return AsGuessed;
+    const double Spent = costOf(Candidates, AsGuessed);
+    std::vector<Candidate> Fair = Candidates;
+    for (const Part &Own : Parts) {
+      std::vector<Candidate> Within = Candidates;
+      for (const auto [C, IsIn] : zip(Within, Own.Nodes))
+        C.Eligible &= IsIn;
+      const Subset Set = selectForCost(Within, [&](const Subset &Some) {
+        return costOf(Within, Some) <= Own.Share * Spent;
+      });
+      for (const auto [C, IsIn, IsChosen] : zip(Fair, Own.Nodes, Set))
+        C.Eligible &= !IsIn || IsChosen;
+    }
+    for (const auto [C, IsIn] : zip(Candidates, selectForCost(Fair, Fits)))
+      C.Required = IsIn;
+    return selectForCost(Candidates, Fits);
+  }
+
 private:
   Cycles cyclesOf(const Subset &Set) const {
     Cycles Added{};
@@ -209,9 +235,7 @@ TwinPlan planTwins(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   if (Options.Protect == Policy::Full)
     Set = selectAtPrice(All, 0);
   else if (Options.Budget)
-    Set = selectForCost(OnlySevere ? Severe : All, [&](const Subset &Some) {
-      return Choose.timeOf(Some) <= *Options.Budget;
-    });
+    Set = Choose.afford(OnlySevere ? Severe : All, *Options.Budget);
   else if (OnlySevere)
     Set = Choose.coverSevere();
   else
