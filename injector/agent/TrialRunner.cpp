@@ -182,7 +182,8 @@ Expected<std::vector<Judgement>> TrialRunner::run(Kernels Code,
   *Finished = 0;
   JudgeArguments Arguments = Saved.arguments(Code.Alone, Calibrating);
   if (Code.Alone || (Code.KeepPageMap && HasGridMap))
-    Arguments.PageMap = State.as<uint32_t>() + PageMapAt / sizeof(uint32_t);
+    Arguments.PageMap =
+        reinterpret_cast<uint32_t *>(State.as<char>() + PageMapAt);
   Arguments.Accumulates = Code.Accumulates;
   Arguments.State = State.as<Control>();
   Arguments.Box = Box.as<sdcopt_runtime_v1::Mailbox>();

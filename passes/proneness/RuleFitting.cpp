@@ -66,6 +66,7 @@ public:
   double errorWith(const Rules &Tried) const {
     std::vector<double> Parts(Lessons.size());
     std::vector<Task> Tasks;
+    Tasks.reserve(Lessons.size());
     for (size_t At = 0; At < Lessons.size(); ++At)
       Tasks.emplace_back([&, At] {
         Parts[At] = Lessons[At].errorWith(Tried);

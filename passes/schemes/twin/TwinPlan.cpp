@@ -178,7 +178,7 @@ public:
   /// each such loop, and the rest, first spends in proportion to its own work.
   Subset afford(std::vector<Candidate> Candidates, double Budget) const {
     const auto Fits = [&](const Subset &Set) { return timeOf(Set) <= Budget; };
-    const Subset AsGuessed = selectForCost(Candidates, Fits);
+    Subset AsGuessed = selectForCost(Candidates, Fits);
     const std::vector<Part> Parts = partsOf(Flow, Workloads);
     if (Parts.size() < 2 || Fits(selectAtPrice(Candidates, 0)))
       return AsGuessed;
