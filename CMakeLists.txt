@@ -21,7 +21,7 @@ include(CTest)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(Folder support ptx predictor runtime passes driver injector measure report tools)
+foreach(Folder support ptx predictor runtime jit passes driver injector measure report tools)
   add_subdirectory(${Folder})
 endforeach()
 include(cmake/Install.cmake)

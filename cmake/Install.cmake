@@ -14,7 +14,7 @@ set_target_properties(sdc_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS ${Programs} sdc_headers EXPORT sdcopt RUNTIME_DEPENDENCY_SET Libraries
   RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 # sdctool looks for these in ../lib, whatever the distribution's habit.
-install(TARGETS sdc_agent sdc_timer LIBRARY DESTINATION lib)
+install(TARGETS sdc_agent sdc_jit sdc_timer LIBRARY DESTINATION lib)
 set_target_properties(sdc_agent sdc_timer PROPERTIES
   INSTALL_RPATH "$ORIGIN/sdcopt" BUILD_WITH_INSTALL_RPATH ON)
 if(CMAKE_CXX_COMPILER MATCHES "-conda-")

@@ -1,6 +1,7 @@
 #include "driver/StandIn.h"
 
 #include "driver/Freshness.h"
+#include "driver/PtxasCall.h"
 #include "driver/ReportFiles.h"
 #include "driver/Supervisor.h"
 #include "passes/Harden.h"
@@ -9,7 +10,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
 #include <cstdlib>
@@ -18,90 +18,14 @@ using namespace llvm;
 
 namespace sdc::driver {
 
-namespace {
-struct Settings {
-  /// Its NvccArguments are ptxas's.
-  CommandLine Line;
-  std::string Ptxas;
-};
-
-struct PtxasCall {
-  std::string Input, Output = "elf.o", Architecture;
-  std::vector<std::string> Flags;
-};
-} // namespace
-
-static Expected<Settings> readSettings(ArrayRef<std::string> Arguments) {
-  SDC_TRY(Given, withPresetFlags(Arguments));
-
-  // Triton has whole warps load a value that one of them then overwrites, and
-  // Inductor passes one tensor as both input and output.
-  std::vector<std::string> Words = {"--sdc-races=any"};
-  std::string Ptxas;
-  for (StringRef Word : Given) {
-    if (Word.consume_front("--sdc-ptxas="))
-      Ptxas = Word.str();
-    else
-      Words.push_back(Word.str());
-  }
-  SDC_TRY(Line, parseCommandLine(Words));
-  if (!Line.Nvcc.empty())
-    return fail("no nvcc is run here; --sdc-ptxas names the real ptxas");
-  return Settings{std::move(Line), Ptxas};
-}
-
-static Expected<std::string> realPtxas(const Settings &Given) {
+static Expected<std::string> realPtxas(const PtxasSettings &Given) {
   SDC_TRY(Path, Given.Ptxas.empty() ? findCudaTool("ptxas") : Given.Ptxas);
   if (sys::fs::equivalent(findProgram(Path).value_or(Path), executablePath()))
     return fail(Path + " is sdcopt-ptxas; name the real one by --sdc-ptxas");
   return Path;
 }
 
-static Expected<PtxasCall> parseCall(ArrayRef<std::string> Words) {
-  PtxasCall Call;
-  for (size_t At = 0; At < Words.size(); ++At) {
-    const StringRef Word = Words[At], Name = optionName(Word);
-    if (is_contained({"optf", "options-file", "ias", "input-as-string"}, Name))
-      return fail(Word.split('=').first +
-                  " is not supported: name the PTX file on the command line");
-    std::string *Field = is_contained({"o", "output-file"}, Name) ? &Call.Output
-                         : is_contained({"arch", "gpu-name"}, Name)
-                             ? &Call.Architecture
-                             : nullptr;
-    // No other flag's value is a path, so a word like this is an input.
-    const bool IsInput =
-        Word == "-" || (Name.empty() && (Word.contains('/') ||
-                                         sys::path::extension(Word) == ".ptx" ||
-                                         sys::path::extension(Word) == ".s"));
-    if (Field && Word.contains('='))
-      *Field = Word.split('=').second.str();
-    else if (Field && ++At < Words.size())
-      *Field = Words[At];
-    else if (Field)
-      return fail(Word + " needs a value");
-    else if (!IsInput)
-      Call.Flags.push_back(Word.str());
-    else if (Call.Input.empty())
-      Call.Input = Word == "-" ? "/dev/stdin" : Word.str();
-    else
-      return fail("one PTX file at a time: " + Call.Input + " and " + Word);
-  }
-  if (Call.Input.empty())
-    return fail("no input: its name must end in .ptx or .s, or hold a slash");
-  return Call;
-}
-
-/// The input is a temporary file, whose name would differ in each build.
-static std::string sourceOf(StringRef Ptx, StringRef Input) {
-  const StringRef Line = Ptx.split("\t.file\t1 ").second.split('\n').first;
-  if (const StringRef Named = Line.split('"').second.split('"').first;
-      !Named.empty())
-    return Named.str();
-  // clang calls it SOURCE-sm_90-RANDOM.s.
-  return sys::path::filename(Input).rsplit("-sm_").first.str();
-}
-
-static Expected<int> assemble(const Settings &Given, const PtxasCall &Call,
+static Expected<int> assemble(const PtxasSettings &Given, const PtxasCall &Call,
                               Diagnose Tell) {
   SDC_TRY(Ptxas, realPtxas(Given));
   SDC_CHECK(refuseOverwrite({Call.Output, Given.Line.Options.ReportPath},
@@ -152,7 +76,7 @@ static Expected<int> assemble(const Settings &Given, const PtxasCall &Call,
 /// ptxas's text, and a line that changes with all that our output depends on.
 /// Triton hashes both into the keys of its cache.
 static Expected<std::string> versionText(ArrayRef<std::string> Arguments) {
-  SDC_TRY(Given, readSettings(Arguments));
+  SDC_TRY(Given, readPtxasSettings(Arguments));
   SDC_TRY(Ptxas, realPtxas(Given));
   SDC_TRY(Ran, capture({{Ptxas, "--version"}}));
   if (Ran.Status)
@@ -194,7 +118,7 @@ Expected<int> standInForPtxas(ArrayRef<std::string> Arguments, Diagnose Tell) {
     printVersion(Arguments);
     return 0;
   }
-  SDC_TRY(Given, readSettings(Arguments));
+  SDC_TRY(Given, readPtxasSettings(Arguments));
   if (Given.Line.WantsHelp || Given.Line.WantsVersion) {
     outs() << (Given.Line.WantsHelp ? standInHelp()
                                     : "sdcopt " SDCOPT_VERSION "\n");
@@ -204,7 +128,7 @@ Expected<int> standInForPtxas(ArrayRef<std::string> Arguments, Diagnose Tell) {
     SDC_TRY(Ptxas, realPtxas(Given));
     return become({findProgram(Ptxas).value_or(Ptxas), "--help"});
   }
-  SDC_TRY(Call, parseCall(Given.Line.NvccArguments));
+  SDC_TRY(Call, parsePtxasCall(Given.Line.NvccArguments));
   return assemble(Given, Call, Tell);
 }
 

@@ -217,7 +217,9 @@ SDCOPT_FUNCTION Job *findNewKernel(const void *Kernel, bool Arms,
       (Missing && armingFailed(Missing, SymbolNotFound)) ||
       armingFailed("cuCtxGetId", driver().GetContextId(nullptr, &Context)))
     return nullptr;
-  Job *Work = jobOf(Symbol, Function, Context);
+  const KernelRow *Row =
+      static_cast<const KernelRow *>(registry().Rows.find(Symbol, 0));
+  Job *Work = Row ? jobOf(*Row, Function, Context) : nullptr;
   if (Arms && armFunction(Function, Context, Stream))
     arming().Seen.add(Kernel, Context,
                       Work ? static_cast<void *>(Work) : &arming().Seen);

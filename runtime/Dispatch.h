@@ -211,43 +211,47 @@ SDCOPT_FUNCTION bool launchResident(Dispatch &Call, const LaunchConfig &Config,
   return true;
 }
 
-/// Arms the kernel, and gives true if it has launched it too. Otherwise the
-/// caller launches what the program named. Either way finish() follows.
-SDCOPT_FUNCTION bool begin(Dispatch &Call, const void *Kernel,
-                           const LaunchConfig &Config, void **Values) {
-  Job *Work = armKernel(Kernel, Config.Stream);
-  if (!Work)
-    return false;
+/// Gives true if it has launched the kernel. Otherwise the caller launches what
+/// the program named. Either way finish() follows.
+SDCOPT_FUNCTION bool beginJob(Dispatch &Call, Job &Work,
+                              const LaunchConfig &Config, void **Values) {
   // The program's graph holds the kernel that it named.
   if (!runsWork(Config.Stream))
     return false;
   const int ErrorBefore = *sys::errorNumber();
-  Call.Work = Work;
+  Call.Work = &Work;
   Call.Config = &Config;
   Call.Values = Values;
   Call.Stream = Config.Stream;
-  choose(Call, offerFor(*Work, Config, Values));
+  choose(Call, offerFor(Work, Config, Values));
   if (Call.Given.Flags & IsSample &&
-      rehearse(*Work, Config, Values, Call.Given, nullptr) == Judged)
-    __atomic_add_fetch(&Work->Samples, 1, __ATOMIC_RELAXED);
+      rehearse(Work, Config, Values, Call.Given, nullptr) == Judged)
+    __atomic_add_fetch(&Work.Samples, 1, __ATOMIC_RELAXED);
   startTiming(Call.Timed, Call.Stream);
   bool Launched = false;
   if (Call.Which == Rehearsed) {
     const Performance Done =
-        rehearse(*Work, Config, Values, Call.Given, Call.Timed);
+        rehearse(Work, Config, Values, Call.Given, Call.Timed);
     Launched = Done != NotBegun;
     Call.WasRefused = !Launched;
     if (Done == Unjudged)
       Call.Which = Plain;
   } else if (Call.Which != Twins) {
-    Launched = !launchVersion(*Work, Call.Which, Config, Values);
+    Launched = !launchVersion(Work, Call.Which, Config, Values);
     Call.WasRefused = !Launched;
-  } else if (Work->Row.Plain && !Work->Row.WaitsForBlocks &&
+  } else if (Work.Row.Plain && !Work.Row.WaitsForBlocks &&
              isCooperative(Config)) {
     Launched = launchResident(Call, Config, Values);
   }
   *sys::errorNumber() = ErrorBefore;
   return Launched;
+}
+
+/// Arms the kernel first.
+SDCOPT_FUNCTION bool begin(Dispatch &Call, const void *Kernel,
+                           const LaunchConfig &Config, void **Values) {
+  Job *Work = armKernel(Kernel, Config.Stream);
+  return Work && beginJob(Call, *Work, Config, Values);
 }
 
 template <typename Handle>

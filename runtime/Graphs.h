@@ -175,9 +175,26 @@ SDCOPT_FUNCTION void *inspect(Replay &Known, void *Graph) {
   return Copy;
 }
 
-SDCOPT_FUNCTION Replay *replayOf(const void *Instance) {
+/// Under `sdctool run` a call may pass the runtime twice: in the unit that
+/// makes it, and then in front of the driver.
+enum Layer {
+  InUnit,
+  AtDriver,
+#ifdef SDCOPT_HOOKS_DRIVER
+  OwnLayer = AtDriver
+#else
+  OwnLayer = InUnit
+#endif
+};
+
+SDCOPT_FUNCTION Replay *replayOf(const void *Instance, Layer In = OwnLayer) {
   return static_cast<Replay *>(
-      const_cast<void *>(ledger().Replays.find(Instance, 0)));
+      const_cast<void *>(ledger().Replays.find(Instance, In)));
+}
+
+SDCOPT_FUNCTION bool isLeftToOtherLayer(const void *Instance) {
+  const Replay *Known = replayOf(Instance, AtDriver);
+  return Known && Known->IsKnown && Known != replayOf(Instance);
 }
 
 SDCOPT_FUNCTION void dropCopy(Replay &Known, const char *Cause) {
@@ -213,12 +230,13 @@ SDCOPT_FUNCTION void noteInstance(void *Instance, void *Graph) {
   // A handle may come back after a reset.
   if (Known)
     __builtin_memset(Known, 0, sizeof *Known);
-  if (budgetNow(Book) < 0 && !isSummedUp(Book) &&
-      (Book.OnlyTwins || !SDCOPT_LOAD(Book.HasRehearsed)))
+  if (isLeftToOtherLayer(Instance) ||
+      (budgetNow(Book) < 0 && !isSummedUp(Book) &&
+       (Book.OnlyTwins || !SDCOPT_LOAD(Book.HasRehearsed))))
     return;
   if (!Known) {
     Known = static_cast<Replay *>(__builtin_calloc(1, sizeof(Replay)));
-    Book.Replays.add(Instance, 0, Known);
+    Book.Replays.add(Instance, OwnLayer, Known);
   }
   if (!Known)
     return;
@@ -299,8 +317,7 @@ struct Counterpart {
 
   /// False if the program's own update will do.
   template <typename Launch>
-  SDCOPT_FUNCTION bool takesPlain(const Launch &Given) {
-    Job *Work = armKernel(Given.func, nullptr);
+  SDCOPT_FUNCTION bool takesPlain(Job *Work, const Launch &Given) {
     NodeLaunch Changed = {};
     Changed.Launch.gridDim = Given.gridDim;
     Changed.Launch.blockDim = Given.blockDim;
@@ -311,6 +328,10 @@ struct Counterpart {
       return false;
     IsUpdated = !driver().SetKernelOfInstance(Instance, Node, &Changed);
     return true;
+  }
+  template <typename Launch>
+  SDCOPT_FUNCTION bool takesPlain(const Launch &Given) {
+    return takesPlain(armKernel(Given.func, nullptr), Given);
   }
 };
 
@@ -356,6 +377,8 @@ SDCOPT_FUNCTION cudaError_t launchGraph(cudaError_t (*Real)(cudaGraphExec_t,
                                         cudaStream_t Given) {
   void *Stream = Given ? Given : reinterpret_cast<cudaStream_t>(LegacyStream);
   armGraph(Stream);
+  if (driverIsLoaded() && isLeftToOtherLayer(Instance))
+    return Real(Instance, Given);
   Replay *Known = driverIsLoaded() ? replayOf(Instance) : nullptr;
   if (driverIsLoaded() && (!Known || !Known->IsKnown))
     warnOfUnknownGraph();

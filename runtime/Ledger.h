@@ -53,6 +53,8 @@ struct Job {
   char *Name;
   int Seat;
   bool IsPrepared, WasDoubted, IsRehearsedInGraph;
+  /// sdcopt never saw its code.
+  bool IsForeign;
 };
 
 /// In microseconds.
@@ -194,6 +196,8 @@ struct Ledger {
   bool HasUnrehearsed;
   /// A kernel that is in use has a rehearsed version.
   bool HasRehearsed;
+  /// The program may ask for a summary.
+  bool KeepsTimes;
   /// From SDC_COPY_GRAPHS, or -1.
   int CopiesGraphs;
   /// Empty for standard error.
@@ -203,7 +207,9 @@ struct Ledger {
   Job *Jobs;
   /// By the driver's handle and the context; and, under 0, in any context.
   Table JobOfFunction;
-  Table JobOfGraph, Replays;
+  Table JobOfGraph;
+  /// By the instance, and the layer that has seen it made.
+  Table Replays;
 };
 
 SDCOPT_FUNCTION Ledger &ledger() {
@@ -227,7 +233,8 @@ SDCOPT_FUNCTION double budgetNow(Ledger &Book) {
 
 /// Whether times are wanted for a summary.
 SDCOPT_FUNCTION bool isSummedUp(Ledger &Book) {
-  return Book.WantsSummary || (Book.HasLog && SDCOPT_LOAD(Book.Epoch));
+  return Book.WantsSummary || Book.KeepsTimes ||
+         (Book.HasLog && SDCOPT_LOAD(Book.Epoch));
 }
 
 /// The caller holds the ledger's Turn.

@@ -11,6 +11,8 @@
 /// The same in global memory, for a module that must leave the constant bank to
 /// the program. The two have different names, since both may meet in one link.
 #define SDCOPT_GLOBAL_WORDS_SYMBOL "__sdcopt_global_words"
+/// Every module that sdcopt has seen has this variable.
+#define SDCOPT_MARK_SYMBOL "__sdcopt_mark"
 /// The device error handler.
 #define SDCOPT_HANDLER_SYMBOL "__sdcopt_fail"
 /// A host symbol: the link has no code but ours that touches a graph's

@@ -42,6 +42,38 @@ SDCOPT_FUNCTION void addLaunches(Tally &Sum, const Job &Work,
   Sum.Samples += static_cast<double>(SDCOPT_LOAD(Work.Samples));
 }
 
+/// Of a launch outside any graph, or 0.
+SDCOPT_FUNCTION double priceOf(const Job &Work) {
+  for (const Size *At = Work.Sizes; At; At = At->Next)
+    if (At->Prices.Added)
+      return At->Price;
+  return 0;
+}
+
+/// A graph is timed whole, so if it holds foreign kernels, its time is shared
+/// out by their prices. Without those, none of it counts as protected.
+SDCOPT_FUNCTION void shareOut(const Job &Graph, Times &Time, Tally *All,
+                              int &Count) {
+  bool IsMixed = false, IsPriced = true;
+  double Sum = 0;
+  for (Job **Member = Graph.Members; Member && *Member; ++Member) {
+    IsMixed |= (*Member)->IsForeign;
+    IsPriced &= priceOf(**Member) > 0;
+    Sum += priceOf(**Member);
+  }
+  if (!IsMixed)
+    return;
+  for (Job **Member = Graph.Members; IsPriced && *Member; ++Member) {
+    const double Part = priceOf(**Member) / Sum;
+    const Times Own = {Part * Time.Base,
+                       (*Member)->Row.IsProtected ? Part * Time.Covered : 0, 0};
+    addTimes(tallyOf(**Member, All, Count).Time, Own);
+  }
+  Time.Covered = 0;
+  if (IsPriced)
+    Time.Base = 0;
+}
+
 SDCOPT_FUNCTION void addJob(Job &Work, Tally *All, int &Count) {
   Tally &Own = tallyOf(Work, All, Count);
   addLaunches(Own, Work, true);
@@ -49,11 +81,14 @@ SDCOPT_FUNCTION void addJob(Job &Work, Tally *All, int &Count) {
     addLaunches(tallyOf(**Member, All, Count), Work,
                 (*Member)->IsRehearsedInGraph);
   sys::lock(&Work.Home->Turn);
+  Times Time = {};
   for (const Size *At = Work.Sizes; At; At = At->Next) {
-    addTimes(Own.Time, At->Earlier);
-    addTimes(Own.Time, timesOf(*At));
+    addTimes(Time, At->Earlier);
+    addTimes(Time, timesOf(*At));
     Own.AddedIsUnknown |= !At->Now.IsChosen && protectedOf(*At) > 0;
   }
+  shareOut(Work, Time, All, Count);
+  addTimes(Own.Time, Time);
   sys::unlock(&Work.Home->Turn);
 }
 
@@ -185,12 +220,9 @@ SDCOPT_FUNCTION void harvestPrimary(int Device) {
   driver().ReleasePrimary(Device);
 }
 
-SDCOPT_FUNCTION void sumUpAtExit() {
+/// The caller frees them. Null without memory.
+SDCOPT_FUNCTION Tally *takeTallies(int &Count) {
   Ledger &Book = ledger();
-  if (Book.Owner != sys::processId() || !isSummedUp(Book))
-    return;
-  if (!SDCOPT_LOAD(shared().Owner))
-    readSettings(shared().Wanted);
   harvestCurrent();
   for (const Account *At = SDCOPT_LOAD(Book.Accounts); At; At = At->Next)
     harvestPrimary(At->Device);
@@ -200,12 +232,21 @@ SDCOPT_FUNCTION void sumUpAtExit() {
   for (const Job *At = Jobs; At; At = At->Next)
     ++Most;
   Tally *All = static_cast<Tally *>(__builtin_calloc(Most, sizeof(Tally)));
-  if (!All)
-    return;
-  int Count = 0;
-  for (Job *At = Jobs; At; At = At->Next)
+  for (Job *At = Jobs; All && At; At = At->Next)
     addJob(*At, All, Count);
-  writeSummary(All, Count);
+  return All;
+}
+
+SDCOPT_FUNCTION void sumUpAtExit() {
+  Ledger &Book = ledger();
+  if (Book.Owner != sys::processId() || !isSummedUp(Book))
+    return;
+  if (!SDCOPT_LOAD(shared().Owner))
+    readSettings(shared().Wanted);
+  int Count = 0;
+  Tally *All = takeTallies(Count);
+  if (All)
+    writeSummary(All, Count);
   __builtin_free(All);
 }
 

@@ -28,7 +28,8 @@ struct PointerParameter {
 struct RehearsalFacts {
   /// Of the rehearsed version; empty if there is none.
   std::string Name;
-  /// The variable that names the kernel in a report.
+  /// The variable that names the kernel in a report. Without a Name, one that
+  /// the module has only if the kernel is protected: its link decides that.
   std::string Variable;
   unsigned Parameters = 0;
   /// The CueFlags that it allows.

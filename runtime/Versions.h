@@ -37,14 +37,18 @@ SDCOPT_FUNCTION Registry &registry() {
   return Only;
 }
 
-/// Rows is sorted by name. This runs before main, and starts nothing.
-SDCOPT_FUNCTION void registerKernel(const void *Symbol, const char *Name,
-                                    const KernelRow *Rows, int Count,
-                                    double Default) {
+SDCOPT_FUNCTION void takeDefault(double Default) {
   if (Default >= registry().Default) {
     registry().HasDefault = true;
     registry().Default = Default;
   }
+}
+
+/// Rows is sorted by name. This runs before main, and starts nothing.
+SDCOPT_FUNCTION void registerKernel(const void *Symbol, const char *Name,
+                                    const KernelRow *Rows, int Count,
+                                    double Default) {
+  takeDefault(Default);
   while (Count) {
     const KernelRow *Middle = Rows + Count / 2;
     const int Order = __builtin_strcmp(Name, Middle->Name);
@@ -100,19 +104,32 @@ SDCOPT_FUNCTION Job *findJob(Table &In, const void *Key, ContextId Context) {
   return static_cast<Job *>(const_cast<void *>(In.find(Key, Context)));
 }
 
-/// Null for a kernel that sdcopt has not compiled.
-SDCOPT_FUNCTION Job *jobOf(const void *Symbol, void *Function,
+/// For a kernel that was to be hardened by its link.
+SDCOPT_FUNCTION void askWhatLinkDid(KernelRow &Row, void *Function) {
+  void *Module = nullptr;
+  char *Address = nullptr;
+  unsigned long Bytes = 0;
+  if (driver().GetModule(&Module, Function) ||
+      !driver().GetGlobal(&Address, &Bytes, Module, Row.Variable))
+    return;
+  Row.IsProtected = false;
+  if (driver().GetGlobal(&Address, &Bytes, Module, SDCOPT_MARK_SYMBOL))
+    SDCOPT_WARN("%s runs unprotected: it was built with -dlto, so sdcopt must "
+                "also do its device link\n",
+                Row.Shown);
+}
+
+SDCOPT_FUNCTION Job *jobOf(const KernelRow &Row, void *Function,
                            ContextId Context) {
-  const void *Row = registry().Rows.find(Symbol, 0);
-  if (!Row)
-    return nullptr;
   Ledger &Book = ledger();
   sys::lock(&Book.Turn);
   openLedger(Book);
   Job *Work = findJob(Book.JobOfFunction, Function, Context);
   if (!Work) {
     Job Contents = {};
-    Contents.Row = *static_cast<const KernelRow *>(Row);
+    Contents.Row = Row;
+    if (Row.Variable && !Row.Rehearsed)
+      askWhatLinkDid(Contents.Row, Function);
     Contents.Versions[Twins].Function = Function;
     if (Contents.Row.Rehearsed)
       SDCOPT_STORE(Book.HasRehearsed, true);

@@ -57,11 +57,26 @@ else:
 if shutil.which("mpirun", path=path):
     config.available_features.add("mpirun")
 
+plan = subprocess.run(
+    ["nvcc", "--dryrun", "-c", "x.cu"],
+    env=config.environment,
+    capture_output=True,
+    text=True,
+)
+toolkit = plan.stderr.partition("#$ _HERE_=")[2].partition("\n")[0] + "/.."
+for folder in (f"{toolkit}/{name}" for name in ("lib", "lib64", "nvvm/lib64")):
+    if all(os.path.exists(f"{folder}/lib{name}.so") for name in ("nvrtc", "nvJitLink")):
+        config.environment["CUDA_LIBRARIES"] = folder
+        config.available_features.add("nvrtc")
+    if os.path.exists(f"{folder}/libnvvm.so"):
+        config.environment["LIBNVVM"] = f"{folder}/libnvvm.so"
+        config.available_features.add("libnvvm")
+
 # scripts/install-deps puts these modules into an environment of its own.
 python = os.path.join(config.build_root, "tools-env", "bin", "python3")
 python = python if os.path.exists(python) else "python3"
 config.substitutions.append(("%{science-python}", python))
-probe = "from importlib.util import find_spec as f; print(*filter(f, ['pandas', 'xgboost']))"
+probe = "from importlib.util import find_spec as f; print(*filter(f, ['pandas', 'xgboost', 'hatchling']))"
 config.available_features.update(
     subprocess.check_output([python, "-c", probe], text=True).split()
 )

@@ -5,6 +5,7 @@
 
 #include "passes/interface/Report.h"
 #include "ptx/Parser.h"
+#include "runtime/Mailbox.h"
 
 #include "llvm/IR/Module.h"
 
@@ -36,7 +37,7 @@ enum class Treatment : char {
 };
 
 /// The variable that holds the mark. No code refers to it.
-inline constexpr llvm::StringLiteral MarkSymbol = "__sdcopt_mark";
+inline constexpr llvm::StringLiteral MarkSymbol = SDCOPT_MARK_SYMBOL;
 
 /// Ends the module with a mark, in place of any older one.
 llvm::Error addMark(llvm::Module &M, Session &S);

@@ -1,5 +1,6 @@
 // sdcopt-ptxas: ptxas, with every kernel hardened against silent data
 // corruption.
+#include "driver/RunStandIn.h"
 #include "driver/StandIn.h"
 
 #include "llvm/Support/raw_ostream.h"
@@ -25,8 +26,10 @@ static void print(Severity Level, StringRef Message) {
 }
 
 int main(int Count, char **Words) {
-  Expected<int> Status = standInForPtxas(
-      std::vector<std::string>(Words + 1, Words + Count), print);
+  const std::vector<std::string> Arguments(Words + 1, Words + Count);
+  Expected<int> Status = isRunStandIn(*Words)
+                             ? standInForRun(*Words, Arguments)
+                             : standInForPtxas(Arguments, print);
   if (Status)
     return *Status;
   print(Severity::Error, toString(Status.takeError()));

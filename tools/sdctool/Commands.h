@@ -41,6 +41,7 @@ Subcommand addFitRules(CLI::App &App);
 Subcommand addBench(CLI::App &App);
 Subcommand addMeasure(CLI::App &App);
 Subcommand addReport(CLI::App &App);
+Subcommand addRun(CLI::App &App);
 
 } // namespace sdc
 

@@ -30,7 +30,8 @@ int main(int Count, char **Arguments) {
       addHarden(App), addLift(App),   addEmit(App),     addFeatures(App),
       addInject(App), addMerge(App),  addCoverage(App), addProfile(App),
       addTrain(App),  addEval(App),   addRows(App),     addFitRules(App),
-      addBench(App),  addReport(App), addAudit(App),    addMeasure(App)};
+      addBench(App),  addReport(App), addAudit(App),    addMeasure(App),
+      addRun(App)};
   try {
     App.parse(Count, Arguments);
   } catch (const CLI::ParseError &Problem) {

@@ -1,6 +1,6 @@
 // What the parts of the mock share: MockCuda.cpp plays the error handler,
-// MockClock.cpp keeps the time, MockGraphs.cpp holds graphs, and
-// MockRehearsals.cpp follows those.
+// MockClock.cpp keeps the time, MockGraphs.cpp holds graphs,
+// MockRehearsals.cpp follows those, and MockModules.cpp loads cubins.
 #ifndef SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
 #define SDCOPT_TESTS_RUNTIME_INPUTS_MOCK_H
 
@@ -44,6 +44,15 @@ int currentDevice();
 /// By its host function or its handle.
 Kernel *kernelOf(const void *Name);
 Kernel *kernelNamed(const std::string &Name);
+/// An unarmed module, at the address of Old unless that is null.
+Module *newModule(Module *Old);
+void makeCurrent(int Device);
+/// Whether the program loaded it; and if so, what it holds.
+bool isLoaded(const Module *Owner);
+bool defines(const Module *Owner, const std::string &Symbol);
+Kernel *functionIn(Module *Owner, const std::string &Name);
+/// The kernel of which Name is a version.
+std::string withoutTags(std::string Name);
 Launch launchOf(Kernel *What, long long Threads, void **Values);
 
 /// Runs the launch's checks, and takes its time.
@@ -64,7 +73,17 @@ void play(const Step &Taken);
 bool isCapturing();
 void capture(const Launch &Call);
 
+/// CUDA's runtime looks up the driver's functions, which `sdctool run`
+/// replaces. This one does if the program exports `mockLookUp` to do that for
+/// it.
+bool hasEntries();
+void *entryOf(const char *Name, void *Own);
+
 } // namespace mock
+
+#define MOCK_ENTRY(Name)                                                       \
+  reinterpret_cast<decltype(&(Name))>(                                         \
+      entryOf(#Name, reinterpret_cast<void *>(Name)))
 
 #define MOCK_ALIAS(Name, Suffix)                                               \
   decltype(Name) Name##Suffix __attribute__((alias(#Name)));

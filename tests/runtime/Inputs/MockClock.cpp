@@ -70,6 +70,15 @@ Event &eventOf(CUevent Handle) { return *reinterpret_cast<Event *>(Handle); }
   Clock &Now = pretence();                                                     \
   const std::lock_guard<std::recursive_mutex> Lock(Now.Turn)
 
+std::string mock::withoutTags(std::string Name) {
+  for (const std::string Tag :
+       {"B9sdc_plain", "B12sdc_uncapped", "B13sdc_rehearsed", "_sdc_plain",
+        "_sdc_uncapped", "_sdc_rehearsed"})
+    if (const size_t At = Name.find(Tag); At != Name.npos)
+      Name.erase(At, Tag.size());
+  return Name;
+}
+
 Launch mock::launchOf(Kernel *What, long long Threads, void **Values) {
   return {What, Threads,
           What->is("timed") ? *static_cast<Work *>(*Values) : Work{}};
@@ -127,12 +136,11 @@ CUresult cuModuleGetFunction(CUfunction *Found, CUmodule Owner,
                              const char *Name) {
   if (isSet("MOCK_ONE", "1"))
     return CUDA_ERROR_NOT_FOUND;
-  std::string Named = Name;
-  for (const std::string Tag :
-       {"B9sdc_plain", "B12sdc_uncapped", "B13sdc_rehearsed", "_sdc_plain",
-        "_sdc_rehearsed"})
-    if (const size_t At = Named.find(Tag); At != Named.npos)
-      Named.erase(At, Tag.size());
+  if (auto *Holder = reinterpret_cast<Module *>(Owner); isLoaded(Holder)) {
+    *Found = reinterpret_cast<CUfunction>(functionIn(Holder, Name));
+    return *Found ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+  }
+  const std::string Named = withoutTags(Name);
   *Found = reinterpret_cast<CUfunction>(
       new Kernel{reinterpret_cast<Module *>(Owner), Name,
                  Named == "__sdcopt_compare" ? nullptr : kernelNamed(Named)});
@@ -188,6 +196,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Function,
                           void **Values, void **) {
   require(!isCapturing(), "a capture gets the named kernel");
   auto *What = reinterpret_cast<Kernel *>(Function);
+  require(What->Owner, "a kernel is launched only while it is loaded");
   if (!Config->gridDimX || isSet("MOCK_FAIL", "cuLaunchKernelEx"))
     return CUDA_ERROR_INVALID_VALUE;
   if (isSet("MOCK_FAIL", "resident") && !What->Named)

@@ -138,6 +138,10 @@ cudaError_t launch(const void *Name, long long Threads, void **Values,
           "the capture mode is restored");
   if (Threads == 0)
     return LastError = cudaErrorInvalidConfiguration;
+  if (hasEntries())
+    return static_cast<cudaError_t>(MOCK_ENTRY(cuLaunchKernel)(
+        reinterpret_cast<CUfunction>(kernelOf(Name)), 1, 1, 1, Threads, 1, 1, 0,
+        static_cast<CUstream>(Stream), Values, nullptr));
   const Launch Call = launchOf(kernelOf(Name), Threads, Values);
   if (isCapturing())
     capture(Call);
@@ -171,6 +175,13 @@ CUresult mock::enter(const char *Call) {
 
 int mock::currentDevice() { return Current; }
 
+Module *mock::newModule(Module *Old) { return Old ? &(*Old = {}) : new Module; }
+
+void mock::makeCurrent(int Device) {
+  Current = Device;
+  HasContext = true;
+}
+
 Kernel *mock::kernelOf(const void *Name) { return device().Kernels.at(Name); }
 
 Kernel *mock::kernelNamed(const std::string &Name) {
@@ -184,7 +195,9 @@ Kernel *mock::kernelNamed(const std::string &Name) {
 void mock::run(const Launch &Call, void *Stream) {
   takeTime(Call, Stream);
   Variables &Own = variablesOf(Call.What->Owner);
-  const bool HasChecks = !Call.What->is("sdc_plain");
+  const bool HasChecks = !Call.What->is("sdc_plain") &&
+                         (!isLoaded(Call.What->Owner) ||
+                          defines(Call.What->Owner, SDCOPT_MAILBOX_SYMBOL));
   if (HasChecks && Own.Words[0] != Own.Words[1])
     failChecks(Own, Call.Threads);
   else if (HasChecks && hasFault())
@@ -206,8 +219,10 @@ CUresult cuCtxGetDevice(CUdevice *Ordinal) {
   *Ordinal = Current;
   return enter("cuCtxGetDevice");
 }
-CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute, CUdevice) {
-  *Value = 100;
+CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which, CUdevice) {
+  *Value = Which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? 9
+           : Which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
+                                                                   : 100;
   return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetName(char *Name, int Bytes, CUdevice) {
@@ -235,10 +250,15 @@ CUresult cuFuncGetModule(CUmodule *Owner, CUfunction Function) {
 }
 CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *, CUmodule Owner,
                            const char *Name) {
+  const auto *Holder = reinterpret_cast<Module *>(Owner);
   if (isSet("MOCK_PLAIN", "1") ||
+      (isLoaded(Holder) && !defines(Holder, Name)) ||
       !std::strcmp(Name, SDCOPT_GLOBAL_WORDS_SYMBOL))
     return CUDA_ERROR_NOT_FOUND;
-  if (std::strstr(Name, "__sdcopt_name"))
+  if (std::strstr(Name, "__sdcopt_facts"))
+    return isLoaded(Holder) ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+  if (std::strstr(Name, "__sdcopt_name") ||
+      std::strstr(Name, "__sdcopt_protects"))
     return CUDA_SUCCESS;
   Variables &Own = variablesOf(reinterpret_cast<Module *>(Owner));
   const std::map<std::string, void *> Known = {
@@ -289,6 +309,15 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned *, int *IsActive) {
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *Handle, CUdevice Ordinal) {
   *Handle = reinterpret_cast<CUcontext>(&device().Contexts[Ordinal]);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetCurrent(CUcontext *Handle) {
+  *Handle = nullptr;
+  return HasContext ? cuDevicePrimaryCtxRetain(Handle, Current) : CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext Handle) {
+  makeCurrent(Handle == reinterpret_cast<CUcontext>(&device().Contexts[1]));
+  HasContext = Handle;
   return CUDA_SUCCESS;
 }
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }

@@ -120,7 +120,6 @@ CUresult cuGraphKernelNodeSetParams(CUgraphNode Handle,
   nodeOf(Handle).Call = launchIn(*Given);
   return CUDA_SUCCESS;
 }
-CUresult cuCtxGetCurrent(CUcontext *) { return CUDA_SUCCESS; }
 #undef cuGraphNodeGetDependencies
 #undef cuGraphNodeGetDependentNodes
 #undef cuGraphAddDependencies
@@ -149,11 +148,17 @@ CUresult cuGraphAddMemsetNode(CUgraphNode *Added, CUgraph To,
 CUresult cuGraphAddKernelNode(CUgraphNode *Added, CUgraph To,
                               const CUgraphNode *Before, size_t Count,
                               const CUDA_KERNEL_NODE_PARAMS *Given) {
-  require(Count == 1 && &nodeOf(*Before) == graphOf(To).Nodes.back(),
+  require((!Count && graphOf(To).Nodes.empty()) ||
+              (Count == 1 && &nodeOf(*Before) == graphOf(To).Nodes.back()),
           "a rehearsal's nodes form a chain");
   Node Made = {CU_GRAPH_NODE_TYPE_KERNEL, launchIn(*Given)};
   Made.Part = stepOf(*Made.Call.What, Given->gridDimX, Given->kernelParams);
   return static_cast<CUresult>(add(Added, To, Made));
+}
+CUresult cuGraphNodeSetEnabled(CUgraphExec Instance, CUgraphNode Handle,
+                               unsigned Enabled) {
+  graphOf(Instance).copyOf(Handle)->IsEnabled = Enabled;
+  return CUDA_SUCCESS;
 }
 CUresult cuGraphDestroyNode(CUgraphNode Handle) {
   nodeOf(Handle).IsEnabled = false;
@@ -232,29 +237,43 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t *Added, cudaGraph_t To,
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Made, cudaGraph_t From,
                                  unsigned long long Flags) {
   return static_cast<cudaError_t>(
-      cuGraphInstantiateWithFlags(Made, From, Flags));
+      MOCK_ENTRY(cuGraphInstantiateWithFlags)(Made, From, Flags));
 }
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Instance, cudaGraph_t From,
                                 cudaGraphExecUpdateResultInfo *) {
-  return static_cast<cudaError_t>(cuGraphExecUpdate(Instance, From, nullptr));
+  return static_cast<cudaError_t>(
+      MOCK_ENTRY(cuGraphExecUpdate_v2)(Instance, From, nullptr));
 }
 cudaError_t
 cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Instance,
                                  cudaGraphNode_t Handle,
                                  const cudaKernelNodeParams *Given) {
+  const CUDA_KERNEL_NODE_PARAMS Own = {
+      reinterpret_cast<CUfunction>(kernelOf(Given->func)),
+      Given->gridDim.x,
+      1,
+      1,
+      Given->blockDim.x,
+      1,
+      1,
+      0,
+      Given->kernelParams};
+  if (hasEntries())
+    return static_cast<cudaError_t>(
+        MOCK_ENTRY(cuGraphExecKernelNodeSetParams_v2)(Instance, Handle, &Own));
   graphOf(Instance).copyOf(Handle)->Call = launchIn(*Given);
   return cudaSuccess;
 }
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t Instance,
                                     cudaGraphNode_t Handle, unsigned Enabled) {
-  graphOf(Instance).copyOf(Handle)->IsEnabled = Enabled;
-  return cudaSuccess;
+  return static_cast<cudaError_t>(
+      MOCK_ENTRY(cuGraphNodeSetEnabled)(Instance, Handle, Enabled));
 }
 cudaError_t cudaGraphLaunch(cudaGraphExec_t Instance, cudaStream_t Stream) {
-  return static_cast<cudaError_t>(cuGraphLaunch(Instance, Stream));
+  return static_cast<cudaError_t>(MOCK_ENTRY(cuGraphLaunch)(Instance, Stream));
 }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Instance) {
-  return static_cast<cudaError_t>(cuGraphExecDestroy(Instance));
+  return static_cast<cudaError_t>(MOCK_ENTRY(cuGraphExecDestroy)(Instance));
 }
 
 MOCK_ALIAS(cudaStreamBeginCapture, _ptsz)
