@@ -3,6 +3,7 @@
 #include "driver/Freshness.h"
 #include "driver/GraphCalls.h"
 #include "driver/HookedNvcc.h"
+#include "driver/LinkTime.h"
 #include "driver/Module.h"
 #include "driver/Nvcc.h"
 #include "driver/ReportFiles.h"
@@ -56,8 +57,9 @@ static void tellOnce(ArrayRef<Outcome> Outcomes, Diagnose Tell) {
 
 static Error finish(const Job &Work, ArrayRef<Outcome> Outcomes,
                     Diagnose Tell) {
-  const size_t Planned =
-      Work.Steps.count("cicc") + Work.Steps.ptxInputs().size();
+  const size_t Planned = Work.Steps.count("cicc") +
+                         Work.Steps.ptxInputs().size() +
+                         linksToHarden(Work.Steps, Work.Options);
   if (Outcomes.size() < Planned)
     return fail("nvcc did not pass all its device code through sdcopt, so "
                 "its output is NOT protected; name the toolkit's own nvcc, as "
@@ -141,7 +143,8 @@ Expected<int> compile(const CommandLine &Line, Diagnose Tell) {
     for (const std::string &Warning : warnOfUnseenCode(Steps))
       Tell(Severity::Warning, Warning);
   }
-  if (!Steps.count("cicc") && Steps.ptxInputs().empty()) {
+  if (!Steps.count("cicc") && Steps.ptxInputs().empty() &&
+      !linksToHarden(Steps, Line.Options)) {
     addFlagsForGraphs(Plain, Line, Words, Steps);
     return onlyPretends(Words)
                ? Watch.run(Plain, nullptr)

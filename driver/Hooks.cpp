@@ -1,5 +1,6 @@
 #include "driver/Hooks.h"
 
+#include "driver/LinkTime.h"
 #include "driver/Links.h"
 #include "driver/Module.h"
 #include "driver/Unseen.h"
@@ -59,6 +60,8 @@ static Error appendRuntime(const Job &Work, const Step &Cicc,
           readFile(StringRef(Stub).rsplit(".stub.").first + ".cpp")))
     Unit += *Host;
   SDC_TRY(Text, readFile(Stub));
+  if (any_of(Work.Steps.Steps, writesLtoIr))
+    Kernels = kernelsToBeLinked(Text);
   return writeFile(Stub, Text + forgetHostMacros(Work.Steps) +
                              hostRuntimeText(Unit, std::move(Kernels),
                                              Work.Options.RunBudget));
@@ -69,7 +72,10 @@ static Expected<int> compileAndHarden(const Job &Work, Step Call) {
                     "", Call.valueOf("-o")};
   if (!writesPtx(Call)) {
     SDC_CHECK(Work.record({Files.Source, Files.Target}));
-    return runReal(Work, Call);
+    SDC_TRY(Status, runReal(Work, Call));
+    if (!Status && writesLtoIr(Call) && Work.Options.Protect != Policy::None)
+      SDC_CHECK(appendRuntime(Work, Call, {}));
+    return Status;
   }
   // Under -ptx the output is the user's own, and must never hold plain code.
   SDC_TRY(Scratch, ScratchFolder::create());
@@ -146,15 +152,24 @@ static Expected<int> assembleOnce(const Job &Work, Step Call) {
 namespace {
 struct Hook {
   StringLiteral Tool;
-  bool OnlyForPtxInputs;
+  bool (*IsNeeded)(const Job &);
   Expected<int> (*Run)(const Job &, Step);
 };
 } // namespace
 
+static bool always(const Job &) { return true; }
+static bool hasPtxInputs(const Job &Work) {
+  return !Work.Steps.ptxInputs().empty();
+}
+static bool hardensAtLink(const Job &Work) {
+  return linksToHarden(Work.Steps, Work.Options);
+}
+
 static constexpr Hook Hooks[] = {
-    {"cicc", false, compileAndHarden},
-    {"ptxas", false, assembleOnce},
-    {"fatbinary", true, useHardenedCopies},
+    {"cicc", always, compileAndHarden},
+    {"ptxas", always, assembleOnce},
+    {"fatbinary", hasPtxInputs, useHardenedCopies},
+    {"nvlink", hardensAtLink, linkAndHarden},
 };
 
 static const Hook *hookFor(StringRef Program) {
@@ -166,12 +181,14 @@ static const Hook *hookFor(StringRef Program) {
 
 Expected<std::string> installHooks(const Job &Work) {
   const std::string Folder = Work.Folder + "/hooks";
-  const bool HasPtxInputs = !Work.Steps.ptxInputs().empty();
-  if (HasPtxInputs && StringRef(Folder).contains(':'))
-    return fail("cannot harden .ptx inputs while TMPDIR holds a colon");
+  if ((hasPtxInputs(Work) || hardensAtLink(Work)) &&
+      StringRef(Folder).contains(':'))
+    return fail(Twine("cannot harden ") +
+                (hasPtxInputs(Work) ? ".ptx inputs" : "a link") +
+                " while TMPDIR holds a colon");
   SDC_CHECK(makeFolder(Folder));
   for (const Hook &Row : Hooks)
-    if (HasPtxInputs || !Row.OnlyForPtxInputs)
+    if (Row.IsNeeded(Work))
       SDC_CHECK(makeLink(executablePath(), Folder + "/" + Row.Tool));
   return Folder;
 }

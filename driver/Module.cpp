@@ -1,5 +1,6 @@
 #include "driver/Module.h"
 
+#include "driver/LinkTime.h"
 #include "passes/Harden.h"
 #include "support/Files.h"
 #include "support/Process.h"
@@ -13,6 +14,12 @@ static Error hardenInto(const Job &Work, const ModuleFiles &Files,
                         std::vector<KernelFacts> &Kernels) {
   SDC_TRY(Ptx, readFile(Files.Plain));
   SDC_TRY(Result, harden(Ptx, Work.Options, Build));
+  // Such an object may also be linked without -dlto, from this code.
+  if (any_of(Work.Steps.Steps, writesLtoIr)) {
+    Result.Ptx += vouchFor(Result.Kernels);
+    Result.WithVersions += vouchFor(Result.Kernels);
+    Result.Cubins.clear();
+  }
   Done.Functions = std::move(Result.Functions);
   Done.Warnings = std::move(Result.Warnings);
   Kernels = std::move(Result.Kernels);

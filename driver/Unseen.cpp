@@ -1,5 +1,6 @@
 #include "driver/Unseen.h"
 
+#include "driver/LinkTime.h"
 #include "runtime/Mailbox.h"
 #include "support/Files.h"
 
@@ -21,13 +22,12 @@ struct Refusal {
 
 static ArrayRef<Refusal> refusals() {
   static constexpr StringLiteral LinkTime =
-      "with link-time optimisation the linker uses code that is not hardened";
+      "LTO-IR is hardened only when sdcopt links it from an object";
   static const std::vector<StringRef> Lto = {"dlto", "dlink-time-opt", "lto",
                                              "ltoir", "gen-opt-lto"};
   static const Refusal Table[] = {
       {"cicc", "-lto", LinkTime, Lto},
       {"cicc", "-olto", LinkTime, Lto},
-      {"nvlink", "-dlto", LinkTime, Lto},
       {"cicc", "--emit-optix-ir", "OptiX IR cannot be hardened", {"optix-ir"}},
   };
   return Table;
@@ -64,7 +64,8 @@ static std::string culprits(const Refusal &Row, const NvccWords &Words) {
 Error refuseUnseenCode(const Plan &Steps, const NvccWords &Words) {
   for (const Step &S : Steps.Steps)
     for (const Refusal &Row : refusals())
-      if (S.Tool == Row.Tool && S.has(Row.Flag))
+      if (S.Tool == Row.Tool && S.has(Row.Flag) &&
+          !(writesLtoIr(S) && Steps.compilesHostCode()))
         return fail(Row.Reason + "; drop " + culprits(Row, Words));
   return Error::success();
 }

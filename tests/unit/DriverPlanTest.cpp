@@ -60,5 +60,6 @@ TEST(DriverPlan, RefusesByStepsAndNotByWords) {
   EXPECT_EQ(refusal(Compile, {"-o", "-dlto"}), "");
   EXPECT_TRUE(refusal("#$ cicc -olto x", {"-code=sm_90,lto_90", "lto_1.cu"})
                   .ends_with("; drop lto_90"));
-  EXPECT_TRUE(refusal("#$ nvlink -dlto", {}).ends_with("; drop -dlto"));
+  EXPECT_TRUE(refusal("#$ cicc -lto", {}).ends_with("; drop -dlto"));
+  EXPECT_EQ(refusal("#$ nvlink -dlto", {}), "");
 }
