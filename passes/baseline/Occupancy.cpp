@@ -50,8 +50,10 @@ tryLimits(Module &M, Session &S,
     setNumber(*Kernel, ptx::RegistersAttribute,
               numberOf(*Kernel, note::MostRegisters));
   // A run on the whole module may turn out to be the last that is needed.
+  // Rehearsed versions are at nvcc's occupancy from the start.
   const size_t Limited = count_if(M, [](const Function &F) {
-    return F.hasFnAttribute(ptx::RegistersAttribute);
+    return F.hasFnAttribute(ptx::RegistersAttribute) &&
+           !F.hasFnAttribute(ptx::LastParameterAttribute);
   });
   return Names.size() == Limited ? S.trials().of(Text)
                                  : S.trials().ofKernels(Text, Names);
