@@ -135,8 +135,9 @@ extern "C" __global__ void setAside(JudgeArguments A) {
     return;
   Fault &Next = A.State->Next = A.Faults[A.Trial];
   Next.Thread = NoThread;
+  A.Judgements[A.Trial].Seen = takeEvents(A);
   // The outcome is known then, and no block need run.
-  if (wasStopped(A.Judgements[A.Trial].Seen = takeEvents(A)))
+  if (wasStopped(A.Judgements[A.Trial].Seen))
     Next.Block[2] = ~0U;
 }
 

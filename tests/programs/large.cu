@@ -37,6 +37,7 @@ __global__ void __launch_bounds__(1024) crowded(const float *In, float *Out) {
 }
 
 __global__ void __cluster_dims__(2, 1, 1) trade(const float *In, float *Out) {
+#ifdef __CUDA_ARCH__
   __shared__ float Own[128];
   const auto Pair = cooperative_groups::this_cluster();
   const int At = blockIdx.x * blockDim.x + threadIdx.x;
@@ -46,6 +47,7 @@ __global__ void __cluster_dims__(2, 1, 1) trade(const float *In, float *Out) {
   Out[At] = Own[threadIdx.x ^ 1] +
             Pair.map_shared_rank(Own, Pair.block_rank() ^ 1)[threadIdx.x];
   Pair.sync();
+#endif
 }
 
 __global__ void sum(const float *In, float *Out) {
