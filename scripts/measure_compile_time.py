@@ -2,7 +2,7 @@
 """Compares sdcopt's compile time with nvcc's on the benchmarks.
 
 Times are the user and system CPU time of the whole process tree, which other
-work on the machine disturbs least. Fails if sdcopt adds more than 60% in all.
+work on the machine disturbs least. Fails if sdcopt adds more than 35% in all.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 BENCHMARKS = Path(__file__).resolve().parent.parent / "benchmarks"
-MOST_ADDED = 0.6
+MOST_ADDED = 0.35
 
 
 def children_seconds() -> float:
