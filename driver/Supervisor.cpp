@@ -179,7 +179,7 @@ Error become(std::vector<std::string> Arguments) {
   std::vector<char *> Pointers(Arguments.size() + 1);
   transform(Arguments, Pointers.begin(),
             [](std::string &Word) { return Word.data(); });
-  execv(Pointers.front(), Pointers.data());
+  execvp(Pointers.front(), Pointers.data());
   return fail("cannot run " + Arguments.front() + ": " + std::strerror(errno));
 }
 

@@ -36,7 +36,8 @@ private:
   std::map<std::string, std::optional<llvm::sys::TimePoint<>>> Outputs;
 };
 
-/// Replaces this process. Returns only if that fails.
+/// Replaces this process by a program, which is looked up in PATH if it has no
+/// slash. Returns only if that fails.
 llvm::Error become(std::vector<std::string> Arguments);
 
 } // namespace sdc::driver

@@ -5,8 +5,6 @@
 #include "injector/Campaign.h"
 #include "passes/interface/Profile.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
-
 namespace sdc {
 
 llvm::Expected<Profile> runProfiled(CampaignPlan Plan);

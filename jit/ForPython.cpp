@@ -70,11 +70,8 @@ static int synchronise() {
     return 0;
   int Status = Current ? Wait() : 0;
   for (const int Device : Devices) {
-    unsigned Flags = 0;
-    int IsActive = 0;
-    void *Primary = nullptr;
-    if (driver().GetPrimaryState(Device, &Flags, &IsActive) || !IsActive ||
-        driver().RetainPrimary(&Primary, Device))
+    void *Primary = retainLivePrimary(Device);
+    if (!Primary)
       continue;
     if (Primary != Current && !Enter(Primary)) {
       const int Own = Wait();

@@ -2,6 +2,7 @@
 
 #include "jit/Images.h"
 #include "jit/Rebinding.h"
+#include "runtime/Queries.h"
 
 #include <algorithm>
 #include <deque>
@@ -124,12 +125,6 @@ bool hasDriver() {
   return !Missing || !armingFailed(Missing, SymbolNotFound);
 }
 
-static bool hasVariable(void *Module, const char *Name) {
-  char *Address = nullptr;
-  unsigned long Bytes = 0;
-  return !driver().GetGlobal(&Address, &Bytes, Module, Name);
-}
-
 /// Empty with a driver from before CUDA 12.3.
 static std::string nameOfFunction(void *Function) {
   static const auto Ask = reinterpret_cast<int (*)(const char **, void *)>(
@@ -239,9 +234,7 @@ Job *preloadHandle(void *Handle) {
   const Identity Kernel = identify(Handle, Context);
   if (!Kernel.Owner || !Kernel.Work)
     return nullptr;
-  load(*Kernel.Work, Uncapped);
-  load(*Kernel.Work, Plain);
-  prepareRehearsals(*Kernel.Work);
+  loadVersions(*Kernel.Work);
   return Kernel.Work;
 }
 

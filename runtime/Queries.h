@@ -8,16 +8,19 @@
 
 namespace sdcopt_runtime_v2 {
 
+SDCOPT_FUNCTION void loadVersions(Job &Work) {
+  load(Work, Uncapped);
+  load(Work, Plain);
+  prepareRehearsals(Work);
+}
+
 /// A program that asks about a kernel may mean to load it while that is safe: a
 /// load in mid-run can wait for the GPU, which may be waiting for this launch.
 SDCOPT_FUNCTION Job *preload(const void *Kernel) {
   const int ErrorBefore = *sys::errorNumber();
   Job *Work = findKernel(Kernel, false, nullptr);
-  if (Work) {
-    load(*Work, Uncapped);
-    load(*Work, Plain);
-    prepareRehearsals(*Work);
-  }
+  if (Work)
+    loadVersions(*Work);
   *sys::errorNumber() = ErrorBefore;
   return Work;
 }

@@ -206,13 +206,21 @@ SDCOPT_FUNCTION void writeSummary(const Tally *All, int Count) {
   sendSummary(Part);
 }
 
-/// Only a context that lives may be asked about its events.
-SDCOPT_FUNCTION void harvestPrimary(int Device) {
+/// Null unless it lives already. The caller releases it.
+SDCOPT_FUNCTION void *retainLivePrimary(int Device) {
   unsigned Flags = 0;
   int IsActive = 0;
   void *Handle = nullptr;
   if (driver().GetPrimaryState(Device, &Flags, &IsActive) || !IsActive ||
       driver().RetainPrimary(&Handle, Device))
+    return nullptr;
+  return Handle;
+}
+
+/// Only a context that lives may be asked about its events.
+SDCOPT_FUNCTION void harvestPrimary(int Device) {
+  void *Handle = retainLivePrimary(Device);
+  if (!Handle)
     return;
   ContextId Context = 0;
   if (!driver().GetContextId(Handle, &Context))

@@ -104,16 +104,20 @@ SDCOPT_FUNCTION Job *findJob(Table &In, const void *Key, ContextId Context) {
   return static_cast<Job *>(const_cast<void *>(In.find(Key, Context)));
 }
 
+SDCOPT_FUNCTION bool hasVariable(void *Module, const char *Name) {
+  char *Address = nullptr;
+  unsigned long Bytes = 0;
+  return !driver().GetGlobal(&Address, &Bytes, Module, Name);
+}
+
 /// For a kernel that was to be hardened by its link.
 SDCOPT_FUNCTION void askWhatLinkDid(KernelRow &Row, void *Function) {
   void *Module = nullptr;
-  char *Address = nullptr;
-  unsigned long Bytes = 0;
   if (driver().GetModule(&Module, Function) ||
-      !driver().GetGlobal(&Address, &Bytes, Module, Row.Variable))
+      hasVariable(Module, Row.Variable))
     return;
   Row.IsProtected = false;
-  if (driver().GetGlobal(&Address, &Bytes, Module, SDCOPT_MARK_SYMBOL))
+  if (!hasVariable(Module, SDCOPT_MARK_SYMBOL))
     SDCOPT_WARN("%s runs unprotected: it was built with -dlto, so sdcopt must "
                 "also do its device link\n",
                 Row.Shown);

@@ -90,6 +90,11 @@ struct Dataflow {
   /// For each node, whether it is a source or is computed from one.
   std::vector<bool>
   dependents(llvm::function_ref<bool(unsigned)> IsSource) const;
+  std::vector<bool> dependentsOfBlockIndex() const {
+    return dependents([&](unsigned At) {
+      return Nodes[At].Op && Nodes[At].Op->Register == ptx::Special::BlockIndex;
+    });
+  }
 };
 
 struct DataflowAnalysis : llvm::AnalysisInfoMixin<DataflowAnalysis> {

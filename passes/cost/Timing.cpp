@@ -14,10 +14,7 @@ static double wordsStreamed(const Dataflow &Flow, ArrayRef<Access> Accesses) {
   const auto IsGlobal = [&](unsigned Index) {
     return Accesses[Index].Space == ptx::Space::Global;
   };
-  const auto ByBlock = Flow.dependents([&](unsigned Index) {
-    const ptx::Operation *Op = Flow.Nodes[Index].Op;
-    return Op && Op->Register == ptx::Special::BlockIndex;
-  });
+  const auto ByBlock = Flow.dependentsOfBlockIndex();
   const auto Gathered = Flow.dependents(IsGlobal);
   std::map<std::pair<const BasicBlock *, uint64_t>, double> InBlock;
   std::map<uint64_t, double> ByArray;

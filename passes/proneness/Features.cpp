@@ -161,10 +161,7 @@ private:
       return N.Op && (N.Op->Special == ptx::SpecialKind::PerThread ||
                       !N.Op->NotRepeatable.empty() || N.has(ptx::Collective));
     });
-    const std::vector<bool> ByBlock = Flow.dependents([&](unsigned Index) {
-      return Nodes[Index].Op &&
-             Nodes[Index].Op->Register == ptx::Special::BlockIndex;
-    });
+    const std::vector<bool> ByBlock = Flow.dependentsOfBlockIndex();
     const std::vector<bool> Loaded = Flow.dependents([&](unsigned Index) {
       return Nodes[Index].has(ptx::ReadsMemory) &&
              Accesses[Index].Space != Space::Param;

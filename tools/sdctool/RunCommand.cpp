@@ -1,5 +1,6 @@
 // run: hardens what a program compiles while it runs.
 #include "driver/RunEnvironment.h"
+#include "driver/Supervisor.h"
 #include "injector/Launcher.h"
 #include "jit/Protocol.h"
 #include "passes/interface/Options.h"
@@ -7,8 +8,6 @@
 #include "tools/sdctool/Commands.h"
 
 #include "llvm/Support/raw_ostream.h"
-
-#include <unistd.h>
 
 using namespace llvm;
 
@@ -35,10 +34,7 @@ static Error runProgram(RunArguments &A) {
   }
   for (const auto &[Name, Value] : Variables)
     setenv(Name.c_str(), Value.c_str(), 1);
-  std::vector<char *> Words(A.Command.size() + 1);
-  transform(A.Command, Words.begin(), [](auto &Word) { return Word.data(); });
-  execvp(Words.front(), Words.data());
-  return fail("cannot run " + A.Command.front() + ": " + std::strerror(errno));
+  return driver::become(A.Command);
 }
 
 Subcommand addRun(CLI::App &App) {
