@@ -4,6 +4,7 @@
 #include "passes/analysis/Dataflow.h"
 #include "passes/baseline/Misfits.h"
 #include "passes/checks/Handler.h"
+#include "passes/cost/Strain.h"
 #include "passes/schemes/Versions.h"
 #include "runtime/Mailbox.h"
 
@@ -123,9 +124,10 @@ Error repeatUntilItFits(Module &M, Session &S, function_ref<Error()> Protect) {
   for (;;) {
     SDC_CHECK(Protect());
     SDC_TRY(Found, findMisfits(M, S));
-    if (Found.empty())
+    if (!Found.empty())
+      SDC_CHECK(giveWay(M, S, Found, *Unprotected));
+    else if (!tightenBudgets(S, *Unprotected))
       return Error::success();
-    SDC_CHECK(giveWay(M, S, Found, *Unprotected));
     S.changedFunctions();
     S.Reports.clear();
     S.Rehearsals.clear();

@@ -9,7 +9,7 @@
 #include "passes/baseline/Reductions.h"
 #include "passes/baseline/Registers.h"
 #include "passes/baseline/Rounding.h"
-#include "passes/cost/Overruns.h"
+#include "passes/cost/Strain.h"
 #include "passes/interface/Mark.h"
 #include "passes/interface/Profile.h"
 #include "passes/proneness/Features.h"
@@ -53,6 +53,7 @@ constexpr PassRow PassList[] = {
     {"sdc-mark", addMark, Repeated},
     {"sdc-raise-occupancy", raiseOccupancy, Repeated},
     {"sdc-add-uncapped", addUncappedVersions, Repeated},
+    {"sdc-weigh-strain", weighStrain, Repeated},
     {"sdc-warn-of-overruns", warnOfOverruns},
     {"sdc-account", account},
 };

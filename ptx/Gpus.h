@@ -19,12 +19,17 @@ struct Rates {
   /// Times combine as a norm of this order; at infinity only the longest
   /// counts.
   double Overlap;
+  /// That it waits for a word that twins spill, once the stacks of its threads
+  /// outgrow the cache.
+  double SpillWait;
+  /// The wait grows by this power of the ratio by which resident warps fall.
+  double WarpsPower;
 };
 
-/// The waits and the overlap were fitted to the benchmarks. No other GPU has
-/// been measured.
-inline constexpr Rates H100Rates{0.25, 2,  8,   2, 0.5, 2,  18,
-                                 6,    12, 1.2, 4, 2.6, 2.6};
+/// The waits and the overlap were fitted to the benchmarks, and the last two to
+/// outside programs on an H200. No other GPU has been measured.
+inline constexpr Rates H100Rates{0.25, 2,   8, 2,   0.5, 2,  18,  6,
+                                 12,   1.2, 4, 2.6, 2.6, 12, 0.3};
 
 struct Gpu {
   /// 90 for sm_90.
@@ -36,6 +41,8 @@ struct Gpu {
   unsigned Registers = 512, RegisterStep = 8, RegistersPerThread = 255;
   unsigned WarpsPerBlock = 32;
   unsigned ConstantBankBytes = 65536;
+  /// Of a multiprocessor's data cache, about half is there for spills.
+  unsigned SpillRoomBytes = 131072;
   Rates Speed = H100Rates;
 };
 

@@ -70,6 +70,7 @@ TimeModel::TimeModel(const Dataflow &Flow, ArrayRef<Access> Accesses,
   for (const auto [N, Touched, W] : zip(Flow.Nodes, Accesses, Workloads)) {
     for (const auto [Sum, Own] : zip(Plain, W.Own))
       Sum += Own;
+    MeanExecutions += N.Executions / Flow.Nodes.size();
     if (Touched.Space == ptx::Space::Global && !N.is(ptx::Opcode::Wmma) &&
         W.Own[DataCache] > DenseLines * N.Executions)
       Waiting += Speed.LineWait * W.Own[DataCache];
@@ -85,6 +86,10 @@ double TimeModel::raised(const Cycles &Added) const {
   for (const auto [Own, More] : zip(Plain, Added))
     Sum += std::pow(Own + More, Speed.Overlap);
   return Sum;
+}
+
+double TimeModel::plainTime() const {
+  return std::pow(raised({}), 1 / Speed.Overlap);
 }
 
 double TimeModel::ratio(const Cycles &Added) const {

@@ -16,13 +16,20 @@ public:
   /// By how much one more cycle of each unit would raise the ratio's logarithm.
   Cycles slopes(const Cycles &Added) const;
 
+  /// As Prediction has them.
+  double waiting() const { return Waiting / plainTime(); }
+  double waitPerSpill() const {
+    return Speed.SpillWait * MeanExecutions / plainTime();
+  }
+
   const ptx::Rates &Speed;
 
 private:
   double raised(const Cycles &Added) const;
+  double plainTime() const;
 
   Cycles Plain{};
-  double Waiting;
+  double Waiting, MeanExecutions = 0;
 };
 
 } // namespace sdc

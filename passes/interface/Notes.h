@@ -51,6 +51,9 @@ inline constexpr llvm::StringLiteral Absorbed = "sdc-absorbed";
 /// How often it has failed to fit, and why it first did.
 inline constexpr llvm::StringLiteral Misfits = "sdc-misfits",
                                      MisfitCause = "sdc-misfit-cause";
+/// The percentage of the time that `--sdc-budget` allows which its twins may
+/// take, if not all.
+inline constexpr llvm::StringLiteral Allowance = "sdc-allowance";
 } // namespace note
 
 /// Empty, or 0, if F lacks the note.

@@ -19,6 +19,11 @@ struct Prediction {
   double Coverage = 0, SevereCoverage = 0, Time = 1;
   /// The SDCs removed for each fault that strikes; 0 without a model.
   double Removed = 0;
+  /// Over the plain build's time: its wait for memory, and what each word that
+  /// is spilled would add to that.
+  double Waiting = 0, WaitPerSpill = 0;
+  /// The factor in Time that is owed to spills, and to fewer resident warps.
+  double Strain = 1;
 };
 
 /// What became of one instruction that writes a register.

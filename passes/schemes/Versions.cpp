@@ -153,7 +153,8 @@ std::vector<KernelFacts> describeKernels(Module &M, const Session &S) {
       if (const auto Report = S.Reports.find(Reached->getName().str());
           Report != S.Reports.end()) {
         const Prediction &Said = Report->second.Predicted;
-        Facts.Added = std::max(Facts.Added, Said.Time - 1);
+        // The runtime knows what each version spills.
+        Facts.Added = std::max(Facts.Added, Said.Time / Said.Strain - 1);
         Facts.Removed = std::max(Facts.Removed, Said.Removed);
       }
   }

@@ -251,7 +251,8 @@ TwinPlan planTwins(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   }
   return {Set,
           {Caught * coverageOf(All, Set), Caught * coverageOf(Severe, Set),
-           Choose.timeOf(Set, Besides), Removed ? Removed / Targets : 0}};
+           Choose.timeOf(Set, Besides), Removed ? Removed / Targets : 0,
+           Time.waiting(), Time.waitPerSpill()}};
 }
 
 } // namespace sdc

@@ -98,9 +98,13 @@ Expected<Proposal> TwinScheme::plan(Function &F, Session &S,
         Instructions};
 
   const auto Eligible = eligibilityOf(F, S);
+  HardenOptions Options = S.Options;
+  if (const unsigned Percent = numberOf(F, note::Allowance);
+      Percent && Options.Budget)
+    Options.Budget = 1 + (*Options.Budget - 1) * Percent / 100;
   const TwinPlan Planned =
       planTwins(Flow, Eligible, Scored, Loads, Time,
-                repeatedCycles(Flow, Loads, false), S.Options, Effort);
+                repeatedCycles(Flow, Loads, false), Options, Effort);
   Proposal Result{Planned.Expected};
   DenseMap<unsigned, StringRef> Reasons;
   for (const auto [N, Verdict, Selected] :
