@@ -19,10 +19,6 @@ inline constexpr uint32_t SharedPerRank = 1 << 24;
 struct AppendedCode {
   /// Registers that we use; and those at the top that the hardware reserves.
   static constexpr unsigned OwnRegisters = 13, ReservedRegisters = 2;
-  /// Where part of the warp is waiting, or 0. All lanes share uniform
-  /// registers.
-  static constexpr UniformReg WaitingAt{59};
-  static constexpr UniformReg Descriptor{60}, UniformTemp{62};
 
   AppendedCode(uint32_t Origin, uint64_t ControlAddress)
       : Out(Origin), ControlAddress(ControlAddress) {}
@@ -65,6 +61,10 @@ struct AppendedCode {
   /// Backward branches taken, counted up from minus the limit.
   Reg Rounds{};
   Reg LowerLanes{}, Saved{}, Flag{}, Untargeted{};
+  /// Where part of the warp is waiting, or 0. All lanes share uniform
+  /// registers.
+  UniformReg WaitingAt{};
+  UniformReg Descriptor{}, UniformTemp{};
   /// Ours for the length of one trampoline.
   Pred Scratch;
   const uint64_t ControlAddress;

@@ -137,7 +137,7 @@ void Guards::markPage() {
   Added.pointAtControl(Added.Pair);
   Out.multiplyAddWide(Work, Low, Pages, RZ);
   Out.multiplyAddWide(Work, Work + 1, 4U, Added.Pair);
-  Out.store(AppendedCode::Descriptor, Work, PageMapAt, RZ);
+  Out.store(Added.Descriptor, Work, PageMapAt, RZ);
   Out.pause(1);
 }
 
@@ -151,7 +151,7 @@ void Guards::testAccess(const Access &A, bool MarksPages) {
   for (unsigned Half = 0; Half < 2 && A.Descriptor.Number != URZ.Number;
        ++Half) {
     Out.move(Work, A.Descriptor + Half);
-    Out.logic(Added.Flag, Work, AppendedCode::Descriptor + Half, Added.Flag,
+    Out.logic(Added.Flag, Work, Added.Descriptor + Half, Added.Flag,
               (LutA ^ LutB) | LutC);
   }
   switch (A.Where) {

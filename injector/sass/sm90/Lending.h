@@ -12,7 +12,7 @@ namespace sdc::sass::sm90 {
 class Lending {
 public:
   /// Holds the top of the stack.
-  static constexpr UniformReg StackTop{58};
+  UniformReg StackTop{};
 
   /// The kernel has that many registers, and that much stack.
   Lending(AppendedCode &Added, unsigned Registers, uint32_t StackBytes,

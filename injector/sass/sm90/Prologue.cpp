@@ -25,7 +25,7 @@ static void numberThread(AppendedCode &Added, const PatchRequest &Request) {
 static void aimFault(AppendedCode &Added) {
   Code &Out = Added.Out;
   const Reg T = Added.Temp;
-  Out.load(T, 4, AppendedCode::Descriptor, Added.Pair, offsetof(Fault, Thread));
+  Out.load(T, 4, Added.Descriptor, Added.Pair, offsetof(Fault, Thread));
   Out.drain();
   Out.compare(Added.Scratch, T, Compare::Equal, Added.Flag);
   Out.select(Added.Victim, T + 1, ~0U, Added.Scratch);
@@ -58,8 +58,7 @@ static void dismissOtherBlocks(AppendedCode &Added) {
   Code &Out = Added.Out;
   const Reg Chosen = Added.Temp, Own = Added.Temp + 8;
   Added.pointAtControl(Added.Pair);
-  Out.load(Chosen, 4, AppendedCode::Descriptor, Added.Pair,
-           offsetof(Fault, Block));
+  Out.load(Chosen, 4, Added.Descriptor, Added.Pair, offsetof(Fault, Block));
   for (const unsigned Axis : {0, 1, 2})
     Out.readSpecial(Own + Axis, Special::BlockX, Axis);
   Out.drain();
@@ -94,7 +93,7 @@ void addPrologue(AppendedCode &Added, const PatchRequest &Request,
                  bool ClearsShared) {
   Code &Out = Added.Out;
   const Reg T = Added.Temp;
-  Out.loadUniform(AppendedCode::Descriptor, 2, 0, DescriptorAt);
+  Out.loadUniform(Added.Descriptor, 2, 0, DescriptorAt);
   if (!Request.Defective)
     dismissOtherBlocks(Added);
   Out.readSpecial(Added.LowerLanes, Special::LowerLanes);
@@ -107,8 +106,7 @@ void addPrologue(AppendedCode &Added, const PatchRequest &Request,
     Out.loadConstant(T, 0, WorkspaceLowAt);
     Out.loadConstant(T + 1, 0, WorkspaceHighAt);
     Out.drain();
-    Out.store(AppendedCode::Descriptor, Added.Pair,
-              offsetof(Control, Workspace), T, 2);
+    Out.store(Added.Descriptor, Added.Pair, offsetof(Control, Workspace), T, 2);
     Out.drain();
   }
   if (Request.Defective)
@@ -117,16 +115,15 @@ void addPrologue(AppendedCode &Added, const PatchRequest &Request,
     aimFault(Added);
   Out.move(Added.Count, 0U);
   Out.move(Added.Untargeted, 0U);
-  Out.setUniform(AppendedCode::WaitingAt, 0);
+  Out.setUniform(Added.WaitingAt, 0);
 }
 
 void addEpilogue(AppendedCode &Added, const PatchRequest &Request) {
   Code &Out = Added.Out;
   const Reg T = Added.Temp;
   Added.pointAtControl(T);
-  Out.load(Added.Pair, 2, AppendedCode::Descriptor, T,
-           offsetof(Control, Counts));
-  Out.load(Added.Flag, 1, AppendedCode::Descriptor, T, offsetof(Fault, Limit));
+  Out.load(Added.Pair, 2, Added.Descriptor, T, offsetof(Control, Counts));
+  Out.load(Added.Flag, 1, Added.Descriptor, T, offsetof(Fault, Limit));
   Out.drain();
   Out.compare(Added.Scratch, Added.Pair + 1, Compare::Equal, 0U);
   Out.when(Added.Scratch).exit();
@@ -136,7 +133,7 @@ void addEpilogue(AppendedCode &Added, const PatchRequest &Request) {
   Out.move(T, Added.Count);
   Out.add(T + 1, Added.Rounds, Added.Flag);
   Out.move(T + 2, Added.Untargeted);
-  Out.store(AppendedCode::Descriptor, Added.Pair, 0, T, 4);
+  Out.store(Added.Descriptor, Added.Pair, 0, T, 4);
   Out.exit();
 }
 

@@ -12,6 +12,7 @@
 #include "injector/sass/sm90/Guards.h"
 #include "injector/sass/sm90/Lending.h"
 #include "injector/sass/sm90/Prologue.h"
+#include "injector/sass/sm90/Usage.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -22,36 +23,6 @@ using namespace llvm;
 
 namespace sdc::sass::sm90 {
 namespace {
-
-bool isWarpSync(const Instruction &I) { return I.Text == "WARPSYNC.ALL"; }
-
-/// What the whole kernel leaves free for us.
-struct Usage {
-  unsigned Predicates = 0, HighestUniform = 0;
-  bool HasBarrier = false, HasWarpSync = false, InCollective = false;
-
-  void add(const Instruction &I) {
-    HasBarrier |= I.Name == "BAR";
-    HasWarpSync |= isWarpSync(I);
-    InCollective =
-        I.has("COLLECTIVE") || (InCollective && I.Name != "ENDCOLLECTIVE");
-    if (!I.GuardIsUniform)
-      Predicates |= 1U << I.Guard.Number;
-    SmallVector<StringRef> Words;
-    SplitString(I.Text, Words, " ,[]+-!~|`");
-    for (const StringRef Word : Words) {
-      if (const auto Number = registerNumber(Word, "P"))
-        Predicates |= 1U << *Number;
-      // A collective's temporary is ours too, since no trampoline lies in one.
-      if (const auto Number = registerNumber(Word, "UR");
-          Number != URZ.Number &&
-          !(InCollective && Number == AppendedCode::UniformTemp.Number))
-        HighestUniform = std::max(HighestUniform, Number.value_or(0));
-    }
-    if (I.Name == "R2P")
-      Predicates |= I.Operands.size() > 2 ? Word(I.Bits).get(32, 7) : 0x7f;
-  }
-};
 
 class Patcher {
 public:
@@ -131,7 +102,6 @@ private:
       Does.IsUntargetable |= I.has("COLLECTIVE");
       if (Request.Defective)
         keepTargetOf(Request.Defective->In, I, Does);
-      Used.add(I);
       const size_t Index = I.Offset / Bytes;
       if ((I.has("ABS") && (I.Name != "CALL" || !firstRegister(I))) ||
           (I.Name == "BAR" && firstRegister(I) &&
@@ -166,10 +136,14 @@ private:
     const auto TooFew = [] {
       return fail("it leaves too few registers for the injector");
     };
-    const UniformReg Lowest =
-        Lent.isNeeded() ? Lending::StackTop : AppendedCode::WaitingAt;
-    if (Used.HighestUniform + 1 >= Lowest.Number)
+    const auto Descriptor = Used.takeUniform(2), Temp = Used.takeUniform(1),
+               WaitingAt = Used.takeUniform(1),
+               StackTop = Lent.isNeeded() ? Used.takeUniform(1) : URZ;
+    if (!Descriptor || !Temp || !WaitingAt || !StackTop)
       return TooFew();
+    std::tie(Added.Descriptor, Added.UniformTemp, Added.WaitingAt,
+             Lent.StackTop) =
+        std::tie(*Descriptor, *Temp, *WaitingAt, *StackTop);
     if (Lent.isNeeded()) {
       // The stack of a kernel that recurses has no known end.
       if (OwnStack == ~0U || any_of(Instructions, isWarpgroupProduct))
@@ -330,12 +304,12 @@ private:
       Added.stop(&Events::Hung, I.Offset, Added.Scratch);
     }
     if (const uint32_t Place = waitingPlace(I)) {
-      Out.move(Added.Temp, AppendedCode::WaitingAt);
+      Out.move(Added.Temp, Added.WaitingAt);
       Out.compare(Added.Scratch, Added.Temp, Compare::Differs, 0U);
       Out.compare(Added.Scratch, Added.Temp, Compare::Differs, Place,
                   Added.Scratch);
       Added.stop(&Events::Hung, I.Offset, Added.Scratch);
-      Out.setUniform(AppendedCode::WaitingAt, Place);
+      Out.setUniform(Added.WaitingAt, Place);
     }
     if (Does.IsUntargetable)
       Out.when(guardOf(I)).add(Added.Untargeted, Added.Untargeted, 1U);
@@ -355,7 +329,7 @@ private:
       appendMoved(I);
     }
     if (waitingPlace(I))
-      Out.setUniform(AppendedCode::WaitingAt, 0);
+      Out.setUniform(Added.WaitingAt, 0);
   }
 
   Word &appendMoved(const Instruction &I) {
@@ -399,11 +373,10 @@ private:
         borrowScratch();
     } else {
       Out.drain();
-      Out.toUniform(D.isPredicate() ? AppendedCode::UniformTemp
-                                    : UniformReg{D.Number},
+      Out.toUniform(D.isPredicate() ? Added.UniformTemp : UniformReg{D.Number},
                     Value);
       if (D.isPredicate())
-        Out.toUniformPredicate(D.Number, AppendedCode::UniformTemp);
+        Out.toUniformPredicate(D.Number, Added.UniformTemp);
     }
   }
 
@@ -417,7 +390,7 @@ private:
       Out.move(T + 1, ~0U);
       Out.move(T + 2, Request.Defective->Flip);
     } else {
-      Out.load(T, 4, AppendedCode::Descriptor, T, offsetof(Fault, Pick));
+      Out.load(T, 4, Added.Descriptor, T, offsetof(Fault, Pick));
       Out.drain();
     }
     // Flag marks the lanes that are hit.
@@ -462,7 +435,7 @@ private:
   std::vector<unsigned> Windows;
   std::map<unsigned, Guards> GuardsOf;
   std::vector<Effects> AllEffects;
-  Usage Used;
+  Usage Used{Instructions};
   bool Borrows = false;
   /// Every exit comes here.
   uint32_t Epilogue = 0;
