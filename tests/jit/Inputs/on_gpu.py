@@ -46,7 +46,7 @@ def with_cupy():
     raw = cupy.RawKernel(source, "raw")
     each = cupy.ElementwiseKernel("T x", "T y", "y = x * x + x / 3", "each")
     norm = cupy.ReductionKernel(
-        "T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm"
+        "T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "length"
     )
 
     def step():
@@ -58,6 +58,8 @@ def with_cupy():
 
 
 def with_numba():
+    # numba-cuda still looks for this name, which NumPy 2.5 has dropped.
+    numpy.row_stack = numpy.vstack
     from numba import cuda
 
     globals()["cuda"] = cuda
