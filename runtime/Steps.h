@@ -12,6 +12,17 @@ SDCOPT_FUNCTION unsigned long scoreBytes(const Cue &Given) {
   return sizeof(Score) * Runs * Given.Blocks;
 }
 
+/// By how many blocks each run is shifted against the last. The GPU deals a
+/// launch's first blocks to its groups of multiprocessors in turn, and not
+/// always from the same group, which can undo a shift of less than two rounds.
+/// In a grid of many rows, the shifts of the rows add up.
+SDCOPT_FUNCTION unsigned strideOf(const Cue &Given) {
+  const unsigned FewRows = 8, BeyondTwoRounds = 17;
+  return Given.ClusterWidth == 1 && Given.Part[1] * Given.Part[2] <= FewRows
+             ? BeyondTwoRounds
+             : Given.ClusterWidth;
+}
+
 /// Prepares the launch of that number. False if the judge is next.
 SDCOPT_FUNCTION bool takeStep(Cue &Given, unsigned Number) {
   struct Step {
@@ -36,7 +47,7 @@ SDCOPT_FUNCTION bool takeStep(Cue &Given, unsigned Number) {
   Given.Step = Number;
   Given.Which = Next.Which;
   Given.Enters = Next.Enters;
-  Given.Shift = Next.Shift * Given.ClusterWidth;
+  Given.Shift = Next.Shift * strideOf(Given);
   Given.Origin = Given.First[0] - Given.Shift;
   Given.Own = Given.Scores + sizeof(Score) * Next.Which * Given.Blocks -
               sizeof(Score) * Given.Shift;
