@@ -61,7 +61,7 @@ static bool needsModel(const Variant &Build) {
 /// A model must not have seen the program that it protects.
 static Error trainModels(const BenchOptions &Options,
                          ArrayRef<ProgramResult> Programs) {
-  SDC_TRY(Data, Dataset::load({Options.Data}, {}, Options.OnProgress));
+  SDC_TRY(Data, Dataset::load(Options.Data, {}, Options.OnProgress));
   SDC_TRY(Labelled, Data.programs());
   std::vector<Task> Tasks;
   for (const ProgramResult &Program : Programs)
@@ -187,7 +187,8 @@ std::vector<std::string> benchInputs(const BenchOptions &Options) {
         Files.push_back(Entry->path());
   };
   Add(Options.Sources, {".cu", ".h"});
-  Add(Options.Data, {".csv", ".ptx"});
+  for (const std::string &Folder : Options.Data)
+    Add(Folder, {".csv", ".ptx"});
   Add(Options.Profiles, {".json"});
   return Files;
 }

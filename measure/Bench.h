@@ -14,7 +14,9 @@
 namespace sdc {
 
 struct BenchOptions {
-  std::string Sources, Data, Profiles, WorkFolder;
+  std::string Sources, Profiles, WorkFolder;
+  /// The labels that the models are trained on.
+  std::vector<std::string> Data;
   /// Empty for all.
   std::vector<std::string> Programs;
   /// Variants' names.

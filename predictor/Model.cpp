@@ -25,9 +25,11 @@ static StringRef builtInText() {
 
 struct Model::Recipe {
   int Rounds;
-  const char *Depth, *Rate, *Damping;
+  const char *Depth, *Rate;
+  std::string Damping;
   /// Misses beyond this pull no harder, so that the fit tends to the median.
   float Tolerated = INFINITY;
+  const char *Method = "exact";
 };
 
 static Error check(int Status) {
@@ -149,11 +151,11 @@ Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
   const std::string Width = std::to_string(Columns.size());
   const std::pair<const char *, const char *> Parameters[] = {
       {"num_feature", Width.c_str()},
-      {"tree_method", "exact"},
+      {"tree_method", How.Method},
       {"min_child_weight", "0"},
       {"max_depth", How.Depth},
       {"eta", How.Rate},
-      {"lambda", How.Damping}};
+      {"lambda", How.Damping.c_str()}};
   BoosterHandle Handle = Booster.get();
   for (const auto &[Name, Value] : Parameters)
     SDC_CHECK(check(XGBoosterSetParam(Handle, Name, Value)));
@@ -181,7 +183,8 @@ Error Model::boost(ArrayRef<Example> Examples, const Recipe &How) {
       XGBoosterSetAttr(Handle, SeverityAttribute, Tree.toJson().c_str()));
 }
 
-/// Labels from another kind of fault may have little to do with our rules.
+/// Real programs mask much through their data, and labels from another kind of
+/// fault may have little to do with our rules.
 static bool followsTrace(ArrayRef<Example> Examples) {
   constexpr double MostError = 0.2;
   double Excess = 0;
@@ -211,11 +214,14 @@ Expected<Model> Model::train(ArrayRef<Example> Examples,
   SDC_CHECK(check(XGBoosterSetParam(Handle, "base_score", "0.5")));
   if (!is_contained(Result.Columns, Feature::SilentChance) ||
       !followsTrace(Examples)) {
-    SDC_CHECK(Result.boost(Examples, {90, "4", "0.08", "10"}));
+    // A leaf must rest on the instructions of several programs.
+    const size_t Damping = std::max<size_t>(Examples.size() / 80, 10);
+    SDC_CHECK(Result.boost(Examples, {100, "4", "0.07", std::to_string(Damping),
+                                      INFINITY, "hist"}));
     return Result;
   }
   // The first trees repeat the traced chance of an SDC, and the rest correct
-  // it. Left to themselves, trees learn the programs by heart.
+  // it. Left to themselves, trees learn a few such programs by heart.
   std::vector<Example> Traced;
   for (unsigned Percent = 0; Percent <= 100; Percent += 2) {
     Example &E = Traced.emplace_back();

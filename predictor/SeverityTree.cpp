@@ -17,8 +17,10 @@ static constexpr size_t MaxNodes = 255;
 static constexpr double LeastLeafShare = 0.04;
 
 /// More features fit the training programs better, and others worse.
-static constexpr Feature Considered[] = {Feature::LargeErrorShare,
-                                         Feature::IsFloat, Feature::Width};
+static constexpr Feature Considered[] = {
+    Feature::LargeErrorShare, Feature::IsFloat,      Feature::Width,
+    Feature::FeedsAddress,    Feature::FeedsBranch,  Feature::FeedsStoredValue,
+    Feature::FloatShare,      Feature::ScalingOnPath};
 
 namespace {
 

@@ -106,11 +106,13 @@ private:
     if (N.is(Opcode::Atom) && N.Users.empty() &&
         Flow.constantOperand(N, 2).value_or(0) != 0)
       return {1};
-    // Integers are divided by way of a reciprocal. Half of its flips are
-    // corrected, and most others leave a remainder far out of range.
+    // Integers are divided by way of a reciprocal. Some of its flips are
+    // corrected, and the others leave a result that is a little or far off.
     if (N.is(OpClass::Divide) && !N.Op->IsFloat)
-      return Value.mean().mixed(Value.mean(Value.width() / 2, Value.width()),
-                                Rule.RemainderStrays * N.is(Opcode::Rem)) *
+      return Value.mean(0, Value.width() / 4)
+                 .mixed(Value.mean(Value.width() / 4, Value.width()),
+                        N.is(Opcode::Rem) ? Rule.RemainderStrays
+                                          : Rule.QuotientStrays) *
              Rule.InDivision;
     // Widening makes only the upper word.
     if (N.is(Opcode::Cvt) && !N.Op->IsFloat && Value.width() == 64)
@@ -141,6 +143,11 @@ private:
       Reader &R = Readers.emplace_back(
           Found.through(Index, User), std::min(Reads, 1.0F),
           To.isPhi() || To.LoopDepth < N.LoopDepth);
+      // What few lanes compute and as few use, the same lanes mostly do.
+      if (const float Share = A.Runs / To.Executions;
+          To.isPhi() && User.Node > Index && Share < 0.3 &&
+          R.Via.Lanes >= Share / 2 && R.Via.Lanes < 0.3)
+        R.Via = R.Via.forLanes(1);
       if (R.IsExclusive && IsFirstSweep)
         R.Runs = 1;
       if (User.Node <= Index)

@@ -31,6 +31,14 @@ Chances Bits::mean(int From, int To) const {
   return Sum;
 }
 
+Bits Bits::forLanes(float Share) const {
+  Bits Result = *this;
+  for (Chances &Bit : Result.Of)
+    Bit.Output = std::min(Bit.Output * Share / std::max(Lanes, 1e-6F), 1.0F);
+  Result.Lanes = Share;
+  return Result;
+}
+
 int entriesOf(const Node &N) {
   Type *Result = N.I->getType();
   if (Result->isStructTy())
@@ -437,6 +445,8 @@ Bits Trace::through(unsigned From, const Dataflow::Edge &User) const {
                     ? Values[User.Node].Where
                     : Places{static_cast<float>(User.Node)};
   Via.Lanes = Values[User.Node].Lanes;
+  if (User.Role == Role::Value && (N.is(Opcode::Redux) || N.is(Opcode::Vote)))
+    return Via.forLanes(1);
   if (!N.is(Opcode::Shfl) || Flow.producerOfOperand(N, 1) != From ||
       (!N.has(Modifier::Down) && !N.has(Modifier::Bfly)))
     return Via;
@@ -447,11 +457,7 @@ Bits Trace::through(unsigned From, const Dataflow::Edge &User) const {
               Lanes = std::clamp<float>(Flow.constantOperand(N, 2).value_or(0) /
                                             HalfOfGroup,
                                         Via.Lanes, 1);
-  for (Chances &Bit : Via.Of)
-    Bit.Output =
-        std::min(Bit.Output * Lanes / std::max(Via.Lanes, 1e-6F), 1.0F);
-  Via.Lanes = Lanes;
-  return Via;
+  return Via.forLanes(Lanes);
 }
 
 } // namespace sdc::flips

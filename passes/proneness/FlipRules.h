@@ -55,6 +55,8 @@ struct Bits {
   }
   Chances mean(int From, int To) const;
   Chances mean() const { return mean(0, width()); }
+  /// The same, were the value used in that share of the lanes.
+  Bits forLanes(float Share) const;
 };
 
 /// How many entries N's Bits have.

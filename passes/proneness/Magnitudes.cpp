@@ -47,6 +47,13 @@ static float magnitudeOfSum(float A, float B, float Terms = 1) {
   return std::log2(std::exp2(Power * A) + Terms * std::exp2(Power * B)) / Power;
 }
 
+/// The guesses drift in a long chain, and must not end at zero.
+static float magnitudeOfProduct(float A, float B) {
+  constexpr float Furthest = 12;
+  return std::clamp(A + B, std::min({A, B, -Furthest}),
+                    std::max({A, B, Furthest}));
+}
+
 /// Whether a multiply-add takes away a whole multiple of a constant, as `sin`
 /// does.
 static bool reducesArgument(const Dataflow &Flow, const Dataflow::Node &N) {
@@ -77,6 +84,8 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
     // The lower of a double's two words says nothing of its size.
     return N.Inputs.size() > 1 ? 0 : std::min(Of(1), 0.0F);
   case OpClass::Convert:
+    if (IsFloat && N.Op->Syntax.Operands.size() == 3)
+      return std::max(Of(1), Of(2));
     return IsFloat || Of(1) > 2 ? Of(1) : 4;
   case OpClass::Add:
     // Mathematical functions round by adding a huge number and taking it away.
@@ -86,10 +95,11 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
     return N.Op->Syntax.Operands.size() == 2 ? Of(1)
                                              : magnitudeOfSum(Of(1), Of(2));
   case OpClass::Multiply:
-    return Of(1) + Of(2);
+    return magnitudeOfProduct(Of(1), Of(2));
   case OpClass::MultiplyAdd:
-    return reducesArgument(Flow, N) ? Of(3)
-                                    : magnitudeOfSum(Of(1) + Of(2), Of(3));
+    return reducesArgument(Flow, N)
+               ? Of(3)
+               : magnitudeOfSum(magnitudeOfProduct(Of(1), Of(2)), Of(3));
   case OpClass::Divide:
     return N.is(Opcode::Rem)   ? Of(2)
            : N.is(Opcode::Rcp) ? -Of(1)
@@ -110,9 +120,10 @@ static float guessMagnitude(const Dataflow &Flow, const Dataflow::Node &N,
     [[fallthrough]];
   case OpClass::MinMax:
     // A literal is often the answer for a special case.
-    return Flow.constantOperand(N, 1)   ? Of(2)
-           : Flow.constantOperand(N, 2) ? Of(1)
-                                        : std::max(Of(1), Of(2));
+    if (Flow.constantOperand(N, 1).has_value() ==
+        Flow.constantOperand(N, 2).has_value())
+      return std::max(Of(1), Of(2));
+    return Of(Flow.constantOperand(N, 1) ? 2 : 1);
   case OpClass::SpecialRegister:
     return 4;
   case OpClass::Tensor:

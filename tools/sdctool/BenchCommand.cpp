@@ -2,6 +2,7 @@
 #include "support/Files.h"
 #include "tools/sdctool/Commands.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -50,7 +51,10 @@ Subcommand addBench(CLI::App &App) {
             if (Options.WorkFolder.empty())
               Options.WorkFolder = Scratch.path();
             Options.Sources = A->Root + "/benchmarks";
-            Options.Data = A->Root + "/models/data";
+            Options.Data = {A->Root + "/models/data"};
+            if (const std::string Outside = A->Root + "/models/outside";
+                sys::fs::exists(Outside))
+              Options.Data.push_back(Outside);
             Options.Profiles = A->Root + "/models/profiles";
             Options.OnProgress = [](const std::string &Text) {
               errs() << "sdctool: " + Text + "\n";

@@ -11,9 +11,9 @@ namespace sdc {
 
 /// Unless a coverage or a budget is given, a function's set has the least
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
-/// that it leaves. It never leaves more than MostMissed.
-static constexpr double SdcAversion = 4.5, SevereAversion = 3.3,
-                        MostMissed = 0.18;
+/// that it leaves. It never leaves more than MostMissed. Where only severe SDCs
+/// count, the aversion falls with their share of all.
+static constexpr double SdcAversion = 5.5, MostMissed = 0.18;
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
@@ -93,6 +93,10 @@ static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
   return Candidates;
 }
 
+static double benefitOf(ArrayRef<Candidate> Candidates) {
+  return sum_of(map_range(Candidates, std::mem_fn(&Candidate::Benefit)), 0.0);
+}
+
 namespace {
 
 class Planner {
@@ -107,6 +111,7 @@ public:
     for (const Candidate &C : InSlots)
       All.push_back(C.Eligible);
     Slopes = Time.slopes(cyclesOf(All));
+    AllSdcs = benefitOf(weigh(0));
   }
 
   /// A benefit is the SDCs expected whose error is above Tolerance. A cost is
@@ -133,11 +138,9 @@ public:
   Subset cover(ArrayRef<Candidate> Candidates) const {
     if (Options.Coverage)
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
-    const double Aversion =
-        Options.Protect == Policy::Severe ? SevereAversion : SdcAversion;
-    double Total = 0;
-    for (const Candidate &C : Candidates)
-      Total += C.Benefit;
+    const double Total = benefitOf(Candidates),
+                 Aversion = SdcAversion * std::max(Total, 1e-9) /
+                            std::max(AllSdcs, 1e-9);
     const Subset Best = selectForLoss(
         Candidates,
         [&](double Covered) {
@@ -220,6 +223,7 @@ private:
   const std::vector<Candidate> InSlots;
   /// Where everything is protected.
   Cycles Slopes{};
+  double AllSdcs = 0;
 };
 
 } // namespace
