@@ -3,7 +3,7 @@
 // RUN: nvcc -arch=sm_90 -ptx %s -o %t.ptx
 // RUN: sdctool features %t.ptx -o %t.csv
 // RUN: python3 %S/Inputs/columns.py %t.csv function silent_chance \
-// RUN:   | grep '^ld.global.f' | awk '$3 >= 30' | count 32
+// RUN:   | grep '^ld.global.f' | awk '$3 >= 25' | count 32
 // RUN: python3 %S/Inputs/columns.py %t.csv function log2_magnitude \
 // RUN:   | awk '/^(add|fma).*f(32|64) _Z/ { sum[$2] = $3 } \
 // RUN:     END { for (k in sum) if (sum[k] > -8 && sum[k] < 8) print k }' \

@@ -13,7 +13,7 @@ namespace sdc {
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed. Where only severe SDCs
 /// count, the aversion falls with their share of all.
-static constexpr double SdcAversion = 5.5, MostMissed = 0.18;
+static constexpr double SdcAversion = 5.5, MostMissed = 0.2;
 /// The issue slots of a thread's second reads and last test, and of settling a
 /// load that may race.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
