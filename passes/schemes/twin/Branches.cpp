@@ -189,6 +189,22 @@ struct Edge {
 
 } // namespace
 
+/// Whether it reads a sum that changes in every round. A value that is shifted
+/// or fetched may instead come to rest at its end, and pass however late.
+static bool testsCounter(const Dataflow &Flow, const Dataflow::Node &Test) {
+  const auto IsStep = [&](const Dataflow::Edge &Input) {
+    const Dataflow::Node &N = Flow.Nodes[Input.Node];
+    return N.is(ptx::OpClass::Add) && N.LoopDepth == Test.LoopDepth;
+  };
+  return any_of(Test.Inputs, [&](const Dataflow::Edge &Input) {
+    const Dataflow::Node &N = Flow.Nodes[Input.Node];
+    return IsStep(Input) ||
+           ((N.isPhi() || N.is(ptx::OpClass::Move) ||
+             N.is(ptx::OpClass::Convert)) &&
+            N.LoopDepth == Test.LoopDepth && any_of(N.Inputs, IsStep));
+  });
+}
+
 /// What Twin, the test at the end of Latch, said one round earlier.
 static Value *previousRound(const Loop &L, BasicBlock &Latch, Value *Twin,
                             bool GoesOn) {
@@ -218,7 +234,7 @@ void checkBranches(const Dataflow &Flow, const LoopInfo &Loops,
     // A counter that has run past its end fails a test of equality at the
     // exit. Any other test must also have asked for the last round.
     const Dataflow::Node &Test = Flow.Nodes[N.Inputs.front().Node];
-    const bool Exact = Test.testsEquality();
+    const bool Exact = Test.testsEquality() && testsCounter(Flow, Test);
     Edges.push_back({Branch, Exit, Twin, false,
                      Exact && Test.Users.size() == 1 &&
                          Test.I == Branch->getCondition() &&
