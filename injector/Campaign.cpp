@@ -100,6 +100,8 @@ Error surveyLaunches(const CampaignPlan &Plan, Launcher &Program,
   // The survey of a sample ends the program early.
   if (Work.Sample.size())
     SDC_CHECK(judgeStatus(Plan, Program, Ending.value_or(0), true));
+  if (Plan.IsProfile)
+    SDC_CHECK(Program.preparePtx(Counted));
   const uint64_t Total =
       Work.Sample.size() ? Work.Sample.size() : sumOf(Counted);
   std::vector<LaunchRecord> Found;

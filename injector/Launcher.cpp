@@ -51,6 +51,12 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   }
   if (Plan.Asked.Kind != Version::Twins)
     return fail("a program's PTX holds only the version 'twin' of each kernel");
+  if (!Plan.IsProfile)
+    SDC_CHECK(New.preparePtx({}));
+  return New;
+}
+
+Error Launcher::preparePtx(const LaunchCounts &Launched) {
   const std::string &Name = Plan.Asked.Command.front();
   const std::optional<std::string> Executable = findProgram(Name);
   if (!Executable || !sys::fs::exists(*Executable))
@@ -59,9 +65,9 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   if (Gpus.empty())
     return fail("no GPU was found");
   SDC_TRY(Modules, preparePtxModules(*Executable, Gpus.front().Architecture,
-                                     Plan, New.Scratch.path()));
-  New.Work.PtxModules = std::move(Modules);
-  return New;
+                                     Plan, Scratch.path(), Launched));
+  Work.PtxModules = std::move(Modules);
+  return Error::success();
 }
 
 Error Launcher::mayContinue() const {

@@ -16,6 +16,10 @@ class Launcher {
 public:
   static llvm::Expected<Launcher> create(const CampaignPlan &Plan);
 
+  /// Builds the copies for the PTX level. A profile leaves that until it knows
+  /// which kernels are Launched, since each takes ptxas long.
+  llvm::Error preparePtx(const LaunchCounts &Launched);
+
   using Receiver = llvm::function_ref<void(const Json &)>;
   /// Runs the job, and gives the exit status; nothing if Seconds have passed
   /// first. An error that the agent reports is returned.

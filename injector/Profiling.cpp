@@ -1,9 +1,9 @@
 #include "injector/Profiling.h"
 
 #include "injector/Fingerprint.h"
+#include "injector/Gpu.h"
 #include "injector/Launcher.h"
 #include "passes/proneness/FeatureTable.h"
-#include "runtime/Mailbox.h"
 
 #include "llvm/Demangle/Demangle.h"
 
@@ -60,6 +60,8 @@ static Error addModule(const std::string &Ptx, const std::string &File,
 }
 
 Expected<Profile> runProfiled(CampaignPlan Plan) {
+  if (visibleGpus().empty())
+    return fail("no GPU was found");
   SDC_TRY(Scratch, ScratchFolder::create());
   const std::vector<std::string> &Command = Plan.Asked.Command;
   Plan.Asked.Where = Level::Ptx;
@@ -69,9 +71,6 @@ Expected<Profile> runProfiled(CampaignPlan Plan) {
   Job &Work = Program.Work;
   Work.Known.Asked = Plan.Asked;
   Work.Folder = Plan.Folder;
-  for (const PtxModule &Module : Work.PtxModules)
-    if (StringRef(Module.Original).contains(SDCOPT_HANDLER_SYMBOL))
-      return fail(Command.front() + " is hardened; profile nvcc's build of it");
 
   std::map<std::string, std::vector<SiteCounts>> ByModule;
   std::set<std::string> Declined;

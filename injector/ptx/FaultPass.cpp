@@ -355,10 +355,14 @@ private:
     Patch P(Call, Op, 0);
     if (Op.is(ptx::Opcode::Exit))
       return P.insertBefore(Call, "{ " + reportCounts());
+    if (Options.OnlyGuardsWrites && !Op.Row->is(ptx::WritesMemory))
+      return;
     const std::string Opening = P.open();
     if (const std::string Test = accessTest(P, Op); !Test.empty())
       P.insertBefore(Call, Opening + Test +
                                stopIfBad(&Events::Crashed, numberOf(Call)));
+    if (Options.OnlyGuardsWrites)
+      return;
     if ((Op.Row->is(ptx::Collective) && !isAligned(Op)) ||
         (Op.Class == OpClass::Barrier && !Op.has(ptx::Modifier::Arrive)))
       guardWait(Call, Op, *After);

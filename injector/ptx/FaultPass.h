@@ -14,6 +14,9 @@ struct FaultPassOptions {
   /// The size of the module's constant bank.
   uint64_t ConstantBytes = 0;
   Settings Asked;
+  /// No fault is planted, so only writes are tested: what they change must be
+  /// put back.
+  bool OnlyGuardsWrites = false;
 };
 
 /// Fills in all of Result but its texts.

@@ -6,6 +6,7 @@
 #include "ptx/Emitter.h"
 #include "ptx/Lifter.h"
 #include "ptx/Operation.h"
+#include "runtime/Mailbox.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Toolkit.h"
@@ -16,8 +17,10 @@ using namespace llvm;
 
 namespace sdc {
 
+/// Of its kernels, only Entries are assembled, unless that is empty.
 static Error build(const ptx::Module &Source, const ptx::Assembler &How,
-                   const CampaignPlan &Plan, PtxModule &Result) {
+                   const CampaignPlan &Plan, ArrayRef<StringRef> Entries,
+                   PtxModule &Result) {
   LLVMContext Context;
   SDC_TRY(Lifted, ptx::lift(Source, Context));
   SDC_TRY(Plain, ptx::assemble(Source, How));
@@ -31,15 +34,19 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
   }
   if (Plan.IsProfile)
     plantSamplers(Source, *Lifted);
-  plantFaults(Source, *Lifted, {Plain.ConstantBytes, Plan.Asked}, Result);
+  plantFaults(Source, *Lifted,
+              {Plain.ConstantBytes, Plan.Asked, Plan.IsProfile}, Result);
   // With no more than this, a block of any size can launch.
   for (const auto &[Kernel, Obstacle] : Result.Kernels)
     Lifted->getFunction(Kernel)->addFnAttr(ptx::RegistersAttribute, "64");
   SDC_TRY(Text, ptx::emit(Source, *Lifted));
   const std::string Path = Result.CubinPath + ".ptx";
   SDC_CHECK(writeFile(Path, Text));
-  SDC_TRY(Ran, capture({{How.Ptxas, "-arch=" + How.Architecture, Path, "-o",
-                         Result.CubinPath}}));
+  Command Assembling{
+      {How.Ptxas, "-arch=" + How.Architecture, Path, "-o", Result.CubinPath}};
+  for (const StringRef Kernel : Entries)
+    Assembling.Arguments.push_back(("--entry=" + Kernel).str());
+  SDC_TRY(Ran, capture(Assembling));
   return Ran.Status
              ? fail(Ran.Errors + "ptxas ended with status " + Twine(Ran.Status))
              : Error::success();
@@ -48,7 +55,7 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
 Expected<std::vector<PtxModule>>
 preparePtxModules(const std::string &Executable,
                   const std::string &Architecture, const CampaignPlan &Plan,
-                  const std::string &Folder) {
+                  const std::string &Folder, const LaunchCounts &Launched) {
   SDC_TRY(Cuobjdump, findCudaTool("cuobjdump"));
   SDC_TRY(Ptxas, findCudaTool("ptxas"));
   SDC_TRY(Dumped, capture({{Cuobjdump, "--dump-ptx", Executable}}));
@@ -64,11 +71,22 @@ preparePtxModules(const std::string &Executable,
     if (Generation > ptx::generationOf(Architecture) ||
         Source.Functions.empty())
       continue;
+    if (Plan.IsProfile && Part.contains(SDCOPT_HANDLER_SYMBOL))
+      return fail(Executable + " is hardened; profile nvcc's build of it");
+    Plan.OnProgress("modules instrumented", ByGeneration.size(), 0);
+    SmallVector<StringRef> Entries;
+    for (const ptx::Function &F : Source.Functions)
+      if (Launched.contains(F.Name.str()))
+        Entries.push_back(F.Name);
+    if (Entries.empty() && !Launched.empty()) {
+      ByGeneration.emplace(Generation, std::move(Result));
+      continue;
+    }
     // A target such as sm_90a is for that one GPU only.
     const bool Same = Generation == ptx::generationOf(Architecture);
     if (Error Failure =
             build(Source, {Ptxas, Same ? Source.Target.str() : Architecture},
-                  Plan, Result)) {
+                  Plan, Entries, Result)) {
       const std::string Cause = toString(std::move(Failure));
       for (const ptx::Function &F : Source.Functions)
         Result.Kernels[F.Name.str()] = "its PTX cannot be assembled alone: " +

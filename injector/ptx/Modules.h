@@ -8,10 +8,11 @@
 namespace sdc {
 
 /// Writes each module that Architecture can run into Folder, the newest first.
+/// If the kernels that are Launched are known, no others can run.
 llvm::Expected<std::vector<PtxModule>>
 preparePtxModules(const std::string &Executable,
                   const std::string &Architecture, const CampaignPlan &Plan,
-                  const std::string &Folder);
+                  const std::string &Folder, const LaunchCounts &Launched = {});
 
 } // namespace sdc
 

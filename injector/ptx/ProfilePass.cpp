@@ -6,6 +6,7 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -33,20 +34,35 @@ static std::string countLanes(size_t Site, size_t Field) {
          addTo(Site, Field, "%b");
 }
 
-/// The value is $1. Its type may not show here, so it is read both ways.
+/// A function that adds a value to the SiteCounts at an offset, unless that is
+/// -1. Inline, it would take ptxas minutes in a long kernel. The value's type
+/// may not show, so it is read both ways. The shift drops a zero's sign.
+static std::string samplerOf(unsigned Bits) {
+  return formatv(R"(
+.func __sdcopt_sample{0}(.param .b32 offset, .param .b{0} value) {{
+.reg .pred %p; .reg .b32 %a; .reg .b64 %site, %wide; .reg .b{0} %value, %rest;
+ld.param.b32 %a, [offset]; setp.eq.b32 %p, %a, -1; ld.param.b{0} %value, [value];
+shl.b{0} %rest, %value, 1; setp.eq.or.b{0} %p, %rest, 0, %p; @%p ret;
+mov.u64 %site, {1}; mad.wide.u32 %site, %a, 1, %site;
+red.global.add.u64 [%site+{3}], 1;
+shr.u{0} %rest, %rest, {2}; cvt.u64.u{0} %wide, %rest;
+red.global.add.u64 [%site+{4}], %wide;
+bfind.s{0} %a, %value; max.s32 %a, %a, 0; cvt.u64.u32 %wide, %a;
+red.global.add.u64 [%site+{5}], %wide;
+ret;
+})",
+                 Bits, ProfileSymbol, Bits == 32 ? 24 : 53,
+                 offsetof(SiteCounts, Samples), offsetof(SiteCounts, Exponents),
+                 offsetof(SiteCounts, TopBits));
+}
+
+/// The value is $1, and $0 says whether the thread gives it.
 static std::string sampleValue(size_t Site, unsigned Bits) {
-  const std::string Type = utostr(Bits);
-  // The shift drops the sign of a negative zero.
-  return std::string(Bits == 32 ? "shl.b32 %a, $1, 1; setp.ne.and.b32 %p, %a"
-                                : "shl.b64 %wide, $1, 1; "
-                                  "setp.ne.and.b64 %p, %wide") +
-         ", 0, $0; mov.u32 %a, 1; " +
-         addTo(Site, offsetof(SiteCounts, Samples), "%a") +
-         (Bits == 32 ? "bfe.u32 %a, $1, 23, 8; "
-                     : "bfe.u64 %wide, $1, 52, 11; cvt.u32.u64 %a, %wide; ") +
-         addTo(Site, offsetof(SiteCounts, Exponents), "%a") + "bfind.s" + Type +
-         " %a, $1; max.s32 %a, %a, 0; " +
-         addTo(Site, offsetof(SiteCounts, TopBits), "%a");
+  return formatv(".param .b32 sdc_offset; .param .b{0} sdc_value; "
+                 "selp.b32 %a, {1}, -1, $0; st.param.b32 [sdc_offset], %a; "
+                 "st.param.b{0} [sdc_value], $1; "
+                 "call __sdcopt_sample{0}, (sdc_offset, sdc_value); ",
+                 Bits, Site * sizeof(SiteCounts));
 }
 
 static void plant(IRBuilder<> &B, const std::string &Text,
@@ -75,6 +91,8 @@ static size_t forEachSite(const ptx::Module &Source, Module &Lifted,
 }
 
 void plantSamplers(const ptx::Module &Source, Module &Lifted) {
+  ptx::appendModuleText(Lifted, ptx::PrologueMetadata,
+                        samplerOf(32) + samplerOf(64));
   DenseMap<Function *, Value *> Sampled;
   for (Function &F : Lifted) {
     IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
