@@ -12,7 +12,7 @@ MODULE = Path("hardened.ptx").read_text()
 HOST = ctypes.CDLL("./steps.so")
 VOTES, REPAIRS, SAMPLE, READS_OWN, FIXED = 1, 2, 4, 8, 16
 DATA, SCORES, BOX, NAME, DOUBT, CUE, POINTER = (n << 16 for n in range(1, 8))
-BLOCKS, WRONG = 24, 3
+BLOCKS, WRONG, STRIDE = 24, 3, 17
 RIGHT = [-(n + 5) % 2**32 for n in range(BLOCKS)]
 
 
@@ -25,7 +25,7 @@ def defect(sm, step, block, name, value):
 
 
 def once(step, block, where="neg"):
-    """Block counts from the launch's first, as the GPU does."""
+    """Block counts from the launch's first, as if a stride were one block."""
     left = [1]
 
     def spoil(sm, *now):
@@ -57,11 +57,12 @@ class Verdicts(unittest.TestCase):
         while (width := HOST.prepare(cue, step, BLOCKS, flags)) > 0:
             m.update({CUE + 4 * n: word for n, word in enumerate(cue)})
             for block in range(width):
-                sm = seat(step, block)
+                place = block - (width - BLOCKS) // STRIDE * (STRIDE - 1)
+                sm = seat(step, place)
                 Kernel(MODULE, kernel + "_sdc_rehearsed").run(
                     m,
                     names | {"%ctaid.x": block, "%smid": sm},
-                    lambda *now, at=(sm, step, block): spoil(*at, *now),
+                    lambda *now, at=(sm, step, place): spoil(*at, *now),
                 )
             step += 1
         self.ends = False
