@@ -142,7 +142,7 @@ ArrayRef<HardenFlag> hardenFlags() {
        setCheck},
       {"races", "own|any",
        "Allow for harmless races with the kernel's own stores (default), or "
-       "on every plain load",
+       "on every plain load (default for code compiled at run time)",
        setRaces},
       {"strict", "",
        "Fail where a function gets less protection than was asked for",
