@@ -135,7 +135,34 @@ public:
     return Time.ratio(Added);
   }
 
-  Subset cover(ArrayRef<Candidate> Candidates) const {
+  /// Any loop whose length is a guess may hold all of the SDCs, or none. So in
+  /// each such loop, and in the rest, at most this many times the share is left
+  /// that the whole function may miss.
+  Subset cover(std::vector<Candidate> Candidates) const {
+    constexpr double Leeway = 1.25;
+    const double Floor =
+        1 - Leeway * (Options.Coverage ? 1 - *Options.Coverage : MostMissed);
+    Subset Set = coverAsGuessed(Candidates);
+    if (Parts.size() < 2)
+      return Set;
+    bool HasGrown = false;
+    for (const Part &Own : Parts) {
+      std::vector<Candidate> Within = Candidates;
+      for (const auto [C, IsIn] : zip(Within, Own.Nodes)) {
+        C.Benefit *= IsIn && C.Eligible;
+        C.Eligible &= IsIn;
+      }
+      if (coverageOf(Within, Set) >= Floor)
+        continue;
+      for (const auto [C, IsNeeded] :
+           zip(Candidates, selectForCoverage(Within, Floor)))
+        C.Required |= IsNeeded && C.Eligible;
+      HasGrown = true;
+    }
+    return HasGrown ? coverAsGuessed(Candidates) : Set;
+  }
+
+  Subset coverAsGuessed(ArrayRef<Candidate> Candidates) const {
     if (Options.Coverage)
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
     const double Total = benefitOf(Candidates),
@@ -172,7 +199,7 @@ public:
       std::vector<Candidate> Candidates = weigh(Rung);
       for (const auto [C, IsIn] : zip(Candidates, Set))
         (Tightens ? C.Required : C.Eligible) = IsIn;
-      Set = cover(Candidates);
+      Set = cover(std::move(Candidates));
     }
     return Set;
   }
@@ -182,7 +209,6 @@ public:
   Subset afford(std::vector<Candidate> Candidates, double Budget) const {
     const auto Fits = [&](const Subset &Set) { return timeOf(Set) <= Budget; };
     Subset AsGuessed = selectForCost(Candidates, Fits);
-    const std::vector<Part> Parts = partsOf(Flow, Workloads);
     if (Parts.size() < 2 || Fits(selectAtPrice(Candidates, 0)))
       return AsGuessed;
     const double Spent = costOf(Candidates, AsGuessed);
@@ -221,6 +247,7 @@ private:
   const TimeModel &Time;
   const HardenOptions &Options;
   const std::vector<Candidate> InSlots;
+  const std::vector<Part> Parts = partsOf(Flow, Workloads);
   /// Where everything is protected.
   Cycles Slopes{};
   double AllSdcs = 0;
