@@ -130,6 +130,10 @@ Expected<Targets> findInCubins(const Program &Watched, const Launch &Call,
   }
   if (Found.empty())
     return fail("its machine code was not seen");
+  // Several modules may hold a template's instance, and load in any order.
+  sort(Found, [](const auto &A, const auto &B) {
+    return A->Fingerprint < B->Fingerprint;
+  });
   return Found;
 }
 
