@@ -28,7 +28,7 @@ struct Rates {
 
 /// The waits and the overlap were fitted to the benchmarks, and the last two to
 /// outside programs on an H200. No other GPU has been measured.
-inline constexpr Rates H100Rates{0.25, 2,   8, 2,   0.5, 2,  18,  6,
+inline constexpr Rates H100Rates{0.25, 2,   8, 2,   0.5, 2,  18, 6,
                                  12,   1.2, 4, 2.6, 2.6, 12, 0.3};
 
 struct Gpu {
