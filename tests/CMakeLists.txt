@@ -4,7 +4,7 @@ find_program(SDCOPT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 file(GLOB UnitTests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(sdc_unit_tests ${UnitTests})
 target_link_libraries(sdc_unit_tests PRIVATE
-  sdc_driver sdc_measure GTest::gmock_main)
+  sdc_driver sdc_measure sdc_patcher GTest::gmock_main)
 set_target_properties(sdc_unit_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
