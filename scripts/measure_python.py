@@ -116,4 +116,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(serve(sys.argv[1]) if sys.argv[1:] else main())
+    if sys.argv[1:]:
+        serve(sys.argv[1])
+    else:
+        sys.exit(main())
