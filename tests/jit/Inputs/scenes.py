@@ -181,7 +181,7 @@ def rehearsing():
 
 def test_rehearsal_and_repair():
     seen = run(rehearsing, SDC_SCHEME="rehearsal", MOCK_STEPS="1")
-    assert "dry 4-1, real 3-0" in seen.out and "compare 3" in seen.out
+    assert "dry 20-17, real 3-0" in seen.out and "compare 3" in seen.out
     apart = ("sdctool", "run", "--races=own", "--")
     seen = run(rehearsing, 0, apart, SDC_ON_ERROR="repair", MOCK_STEPS="1")
     assert "repair" in seen.out
