@@ -20,18 +20,13 @@ static constexpr StringLiteral ChooseThread =
     "mad.lo.u32 %a, %a, 1031, %b; mul.lo.u32 %a, %a, 0x9e3779b1; "
     "setp.lt.u32 $0, %a, 0x8000000; }";
 
-static std::string addTo(size_t Site, size_t Field, StringRef Amount) {
-  return ("cvt.u64.u32 %wide, " + Amount + "; @%p red.global.add.u64 [" +
-          ProfileSymbol + "+" + Twine(Site * sizeof(SiteCounts) + Field) +
-          "], %wide; ")
-      .str();
-}
-
 /// Adds the lanes in the mask %b, once for the warp.
 static std::string countLanes(size_t Site, size_t Field) {
-  return "popc.b32 %b, %b; mov.u32 %c, %lanemask_lt; and.b32 %a, %a, %c; "
-         "setp.eq.u32 %p, %a, 0; " +
-         addTo(Site, Field, "%b");
+  return formatv(
+      "popc.b32 %b, %b; mov.u32 %c, %lanemask_lt; "
+      "and.b32 %a, %a, %c; setp.eq.u32 %p, %a, 0; "
+      "cvt.u64.u32 %wide, %b; @%p red.global.add.u64 [{0}+{1}], %wide; ",
+      ProfileSymbol, Site * sizeof(SiteCounts) + Field);
 }
 
 /// A function that adds a value to the SiteCounts at an offset, unless that is

@@ -111,8 +111,10 @@ public:
     for (const Candidate &C : InSlots)
       All.push_back(C.Eligible);
     Slopes = Time.slopes(cyclesOf(All));
-    AllSdcs = benefitOf(weigh(0));
+    ByAllSdcs = weigh(0);
   }
+
+  const std::vector<Candidate> &byAllSdcs() const { return ByAllSdcs; }
 
   /// A benefit is the SDCs expected whose error is above Tolerance. A cost is
   /// in issue slots, or the work of another unit that delays as much.
@@ -167,7 +169,7 @@ public:
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
     const double Total = benefitOf(Candidates),
                  Aversion = SdcAversion * std::max(Total, 1e-9) /
-                            std::max(AllSdcs, 1e-9);
+                            std::max(benefitOf(ByAllSdcs), 1e-9);
     const Subset Best = selectForLoss(
         Candidates,
         [&](double Covered) {
@@ -250,7 +252,7 @@ private:
   const std::vector<Part> Parts = partsOf(Flow, Workloads);
   /// Where everything is protected.
   Cycles Slopes{};
-  double AllSdcs = 0;
+  std::vector<Candidate> ByAllSdcs;
 };
 
 } // namespace
@@ -260,7 +262,8 @@ TwinPlan planTwins(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
                    const TimeModel &Time, const Cycles &Besides,
                    const HardenOptions &Options, double Effort) {
   const Planner Choose(Flow, Eligible, Scored, Workloads, Time, Options);
-  const auto All = Choose.weigh(0), Severe = Choose.weigh(Options.Tolerance);
+  const std::vector<Candidate> &All = Choose.byAllSdcs();
+  const auto Severe = Choose.weigh(Options.Tolerance);
   const bool OnlySevere = Options.Protect == Policy::Severe;
   Subset Set;
   if (Options.Protect == Policy::Full)
