@@ -5,6 +5,9 @@
 //          the instruction; fall into the next trampoline, or branch back
 //   slow:  the instruction; wait for it; corrupt its result; branch back
 //
+// A stretch of straight code also has a copy without those tests, which a warp
+// takes unless one of its counts is about to reach the chosen one.
+//
 // All our branches are taken by the whole warp or by none of it. ptxas leaves
 // out reconvergence wherever it knows that a warp is together.
 #include "injector/sass/sm90/Trampolines.h"
@@ -12,6 +15,7 @@
 #include "injector/sass/sm90/Guards.h"
 #include "injector/sass/sm90/Lending.h"
 #include "injector/sass/sm90/Prologue.h"
+#include "injector/sass/sm90/Stretches.h"
 #include "injector/sass/sm90/Usage.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -48,6 +52,11 @@ public:
     Padding.drain();
     PatchedKernel Result{
         {}, Lent.registers(), Padding.words().front(), Lent.stackBytes()};
+    // The test would save nothing where our registers are only lent.
+    const std::vector<unsigned> Stretches =
+        Borrows || Lent.isNeeded() ? std::vector<unsigned>(Instructions.size())
+                                   : stretchesOf(Instructions, AllEffects);
+    std::vector<std::pair<size_t, uint32_t>> Shortcuts;
     bool FallsIn = false, InCollective = false;
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
       // Nothing may come between the instructions of a collective operation.
@@ -74,10 +83,16 @@ public:
         addPrologue(Added, Request, Used.HasBarrier);
         Lent.giveBack();
       }
+      if (const unsigned Length = Stretches[I.Offset / Bytes])
+        Shortcuts.emplace_back(I.Offset / Bytes, branchUnlessHitWithin(Length));
       addFastPath(I, Does, GuardsOf.at(Window));
       FallsIn = true;
     }
     Out.exit();
+    for (const auto &[Index, Branch] : Shortcuts) {
+      Out.retarget(Branch, Out.here());
+      addStretch(Index, Stretches[Index]);
+    }
     for (const auto &[Index, Branch] : SlowPaths) {
       Out.retarget(Branch, Out.here());
       Added.useRegistersFrom(Windows[Index]);
@@ -268,9 +283,13 @@ private:
     Added.stop(&Events::Crashed, I.Offset, Added.Scratch);
   }
 
+  static bool isUniform(const Effects &Does) {
+    return all_of(Does.Destinations, std::mem_fn(&Destination::isUniform));
+  }
+
   void addCounting(const Instruction &I, const Effects &Does) {
     Pred Counts;
-    if (all_of(Does.Destinations, std::mem_fn(&Destination::isUniform))) {
+    if (isUniform(Does)) {
       // It runs once for the warp, so only the lowest lane counts it.
       Out.ballot(Added.Temp);
       Out.logic(Added.Temp, Added.Temp, Added.LowerLanes, RZ, LutA & LutB);
@@ -281,20 +300,51 @@ private:
     }
     if (!binary_search(Request.Spared, I.Offset))
       Out.when(Counts).add(Added.Count, Added.Count, 1U);
+  }
+
+  void branchIfHit(const Instruction &I) {
     Out.compare(Added.Scratch, Added.Count, Compare::Equal, Added.Victim);
     Out.voteAny(Added.Scratch, Added.Scratch);
     SlowPaths.emplace_back(I.Offset / Bytes, Out.when(Added.Scratch).branch());
+  }
+
+  uint32_t branchUnlessHitWithin(unsigned Targets) {
+    Out.multiplyAdd(Added.Temp, Added.Count, ~0U, Added.Victim);
+    Out.compare(Added.Scratch, Added.Temp, Compare::AtMost, Targets);
+    Out.voteAny(Added.Scratch, Added.Scratch);
+    return Out.when(!Added.Scratch).branch();
+  }
+
+  /// Our code reads I's operands before I does, and may take longer to get
+  /// them than ptxas allowed for.
+  void awaitOperands(const Instruction &I, const Effects &Does) {
+    if (!Does.Accesses.empty() || Does.Destinations.empty() ||
+        I.Guard.Number != PT.Number)
+      Out.pause(Word(I.Bits).waits());
+  }
+
+  void addStretch(size_t First, unsigned Length) {
+    unsigned InEveryLane = 0;
+    for (size_t Index = First; Index < First + Length; ++Index) {
+      const Instruction &I = Instructions[Index];
+      const Effects &Does = AllEffects[Index];
+      awaitOperands(I, Does);
+      addGuards(I, Does, GuardsOf.at(Windows[Index]));
+      if (I.Guard.Number == PT.Number && !isUniform(Does))
+        InEveryLane += !binary_search(Request.Spared, I.Offset);
+      else if (!Does.Destinations.empty())
+        addCounting(I, Does);
+      appendMoved(I);
+    }
+    Out.add(Added.Count, Added.Count, InEveryLane);
+    Out.branch((First + Length) * Bytes);
   }
 
   void addFastPath(const Instruction &I, const Effects &Does, Guards &Tests) {
     Lent.take();
     if (I.InHandler)
       return Added.stop(&Events::Detected, I.Offset);
-    // Our code reads I's operands before I does, and may take longer to get
-    // them than ptxas allowed for.
-    if (!Does.Accesses.empty() || Does.Destinations.empty() ||
-        I.Guard.Number != PT.Number)
-      Out.pause(Word(I.Bits).waits());
+    awaitOperands(I, Does);
     borrowScratch();
     addGuards(I, Does, Tests);
     if (mayLoop(I)) {
@@ -313,8 +363,10 @@ private:
     }
     if (Does.IsUntargetable)
       Out.when(guardOf(I)).add(Added.Untargeted, Added.Untargeted, 1U);
-    if (!Does.Destinations.empty())
+    if (!Does.Destinations.empty()) {
       addCounting(I, Does);
+      branchIfHit(I);
+    }
     returnScratch();
     Lent.giveBack();
     if (I.Name == "EXIT") {
