@@ -133,6 +133,16 @@ InstructionBuilder::Word InstructionBuilder::wordFor(const Operand &New) {
   return {Word::Argument, "", static_cast<unsigned>(Arguments.size() - 1)};
 }
 
+Operand InstructionBuilder::operand(unsigned Position) const {
+  Operand Found;
+  for (const Word &Part : Operands[Position])
+    if (Part.Kind == Word::Argument)
+      Found.Register = Arguments[Part.Index];
+    else
+      Found.Literal += Part.Spelling;
+  return Found;
+}
+
 InstructionBuilder &InstructionBuilder::setOperand(unsigned Position,
                                                    const Operand &New) {
   Operands[Position] = {wordFor(New)};

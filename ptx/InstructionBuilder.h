@@ -55,6 +55,8 @@ public:
   /// Keeps the last modifier alone.
   InstructionBuilder &keepOnlyType();
 
+  /// One that is a register alone, or has none.
+  Operand operand(unsigned Position) const;
   InstructionBuilder &setOperand(unsigned Position, const Operand &New);
   /// Replaces all that follow the result.
   InstructionBuilder &setInputs(llvm::ArrayRef<Operand> Inputs);

@@ -144,6 +144,7 @@ Dataflow DataflowAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
     N.IsConstant = isConstant(Flow, N);
     N.JoinsFloat = joinsFloat(Flow, N);
   }
+  Flow.HasLoop = !Loops.empty();
   estimateFrequencies(F, Loops, Flow);
   return Flow;
 }

@@ -65,6 +65,8 @@ struct Dataflow {
   /// a mere guess, if there is one.
   llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> Guessed;
 
+  bool HasLoop = false;
+
   /// The node that gives V.
   std::optional<unsigned> producerOf(const llvm::Value *V) const;
 

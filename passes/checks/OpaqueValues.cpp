@@ -57,6 +57,20 @@ Value *OpaqueValues::copy(IRBuilderBase &B, Value *V) {
   return alignedCopy(B, V);
 }
 
+// ptxas takes the result to vary with the thread, though no byte of %tid is
+// picked.
+Value *OpaqueValues::inEachLane(StringRef Literal) {
+  if (!Varying)
+    Varying = createAsm(Entry, "mov.u32 $0, %tid.x;", {Entry.getInt32Ty()}, {});
+  Value *&Made = InLanes[Literal];
+  if (!Made)
+    Made = createAsm(Entry,
+                     "{ .reg .b32 %word; mov.b32 %word, " + Literal +
+                         "; prmt.b32 $0, %word, $1, 0x3210; }",
+                     {Entry.getInt32Ty()}, {Varying});
+  return Made;
+}
+
 Value *OpaqueValues::madeAtRunTime(IRBuilderBase &B, Value *Constant) {
   const unsigned Bits = Constant->getType()->getIntegerBitWidth();
   return createAsm(B, "sub.u" + Twine(Bits) + " $0, $1, $2;",
@@ -118,6 +132,7 @@ StringMap<Value *> OpaqueValues::readAgain(ArrayRef<std::string> Registers) {
   for (const auto [Register, Read] :
        zip(Registers, ptx::unpackResults(Entry, Call)))
     Values[Register] = Read;
+  Varying = Values.lookup("%tid.x");
   return Values;
 }
 

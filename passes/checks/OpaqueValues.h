@@ -22,6 +22,8 @@ public:
   llvm::Value *copy(llvm::IRBuilderBase &B, llvm::Value *V);
   /// As copy(), but ptxas still knows the low bits, and so the alignment.
   llvm::Value *alignedCopy(llvm::IRBuilderBase &B, llvm::Value *V);
+  /// A 32-bit literal, in a register of each lane.
+  llvm::Value *inEachLane(llvm::StringRef Literal);
   llvm::Value *madeAtRunTime(llvm::IRBuilderBase &B, llvm::Value *Constant);
   /// From the constant bank while that has room, since a copy in registers
   /// would be moved out of its loop and spilled.
@@ -39,6 +41,9 @@ private:
   Handler &Runtime;
   llvm::IRBuilder<> Entry;
   llvm::SmallDenseMap<unsigned, llvm::Value *> Zeros;
+  llvm::StringMap<llvm::Value *> InLanes;
+  /// %tid.x. The second read is best, since ptxas cannot choose to repeat it.
+  llvm::Value *Varying = nullptr;
 };
 
 } // namespace sdc

@@ -19,14 +19,13 @@ Signature::Signature(Function &F, Handler &Runtime, StringRef KernelName)
 }
 
 /// In Text, $0 is the new signature, $1 the old, and the operands follow.
-Instruction *Signature::fold(IRBuilderBase &B, const Twine &Text,
-                             ArrayRef<Value *> Operands) {
+void Signature::fold(IRBuilderBase &B, const Twine &Text,
+                     ArrayRef<Value *> Operands) {
   SmallVector<Value *> Arguments{B.CreateLoad(B.getInt32Ty(), Slot)};
   append_range(Arguments, Operands);
   CallInst *New = ptx::createAsm(B, Text, {B.getInt32Ty()}, Arguments);
   New->setName("signature");
   B.CreateStore(New, Slot);
-  return New;
 }
 
 void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
@@ -57,25 +56,17 @@ void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
   }
 }
 
-// Compared before the branch, the predicate would be computed afresh by ptxas,
-// and the one that steers would go unchecked.
-Instruction *Signature::compareOnEdge(BranchInst &Branch, unsigned Successor,
-                                      Value *Twin, bool Wanted) {
-  BasicBlock *From = Branch.getParent(), *To = Branch.getSuccessor(Successor);
-  if (!To->getSinglePredecessor()) {
-    BasicBlock *Edge =
-        BasicBlock::Create(F.getContext(), "edge", &F, From->getNextNode());
-    // The path that fell through still does.
-    if (Edge->getNextNode() != To)
-      Edge->moveAfter(&F.back());
-    BranchInst::Create(To, Edge);
-    To->replacePhiUsesWith(From, Edge);
-    Branch.setSuccessor(Successor, Edge);
-    To = Edge;
-  }
-  IRBuilder<> B(To, firstFreePoint(*To));
-  return fold(B, Wanted ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
-              {Twin});
+void Signature::compareLowerWords(IRBuilderBase &B, Value *Primary,
+                                  Value *Twin) {
+  fold(B,
+       "{ .reg .b32 %a, %b; cvt.u32.u64 %a, $2; cvt.u32.u64 %b, $3; "
+       "lop3.b32 $0, %a, %b, $1, 0xbe; }",
+       {Primary, Twin});
+}
+
+void Signature::require(IRBuilderBase &B, Value *Predicate, bool Wanted) {
+  fold(B, Wanted ? "selp.b32 $0, $1, 2, $2;" : "selp.b32 $0, 2, $1, $2;",
+       {Predicate});
 }
 
 void Signature::addTest(const Test &Where) {

@@ -15,10 +15,10 @@ public:
   /// IsDouble lets two NaNs pass as equal.
   void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
                bool IsDouble);
-  /// Checks, on the edge to one of Branch's successors, that the predicate Twin
-  /// is Wanted.
-  llvm::Instruction *compareOnEdge(llvm::BranchInst &Branch, unsigned Successor,
-                                   llvm::Value *Twin, bool Wanted);
+  /// Of two 64-bit values. ptxas then drops the upper half of Twin's chain.
+  void compareLowerWords(llvm::IRBuilderBase &B, llvm::Value *Primary,
+                         llvm::Value *Twin);
+  void require(llvm::IRBuilderBase &B, llvm::Value *Predicate, bool Wanted);
 
   struct Test {
     llvm::Instruction *Before;
@@ -29,8 +29,8 @@ public:
   void finish(llvm::ArrayRef<Test> Tests);
 
 private:
-  llvm::Instruction *fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
-                          llvm::ArrayRef<llvm::Value *> Operands);
+  void fold(llvm::IRBuilderBase &B, const llvm::Twine &Text,
+            llvm::ArrayRef<llvm::Value *> Operands);
   void addTest(const Test &Where);
 
   llvm::Function &F;

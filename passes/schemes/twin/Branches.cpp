@@ -189,6 +189,23 @@ struct Edge {
 
 } // namespace
 
+/// Compared before the branch, a predicate would be computed afresh by ptxas,
+/// and the one that steers would go unchecked. So checks lie on the edges.
+static Instruction *placeOnEdge(BranchInst &Branch, unsigned Successor) {
+  BasicBlock *From = Branch.getParent(), *To = Branch.getSuccessor(Successor);
+  if (To->getSinglePredecessor())
+    return &*firstFreePoint(*To);
+  Function &F = *From->getParent();
+  BasicBlock *Between =
+      BasicBlock::Create(F.getContext(), "edge", &F, From->getNextNode());
+  // The path that fell through still does.
+  if (Between->getNextNode() != To)
+    Between->moveAfter(&F.back());
+  To->replacePhiUsesWith(From, Between);
+  Branch.setSuccessor(Successor, Between);
+  return BranchInst::Create(To, Between);
+}
+
 /// Whether it reads a sum that changes in every round. A value that is shifted
 /// or fetched may instead come to rest at its end, and pass however late.
 static bool testsCounter(const Dataflow &Flow, const Dataflow::Node &Test) {
@@ -255,10 +272,10 @@ void checkBranches(const Dataflow &Flow, const LoopInfo &Loops,
   for (const Edge &E : Edges) {
     if (Separated.contains(E.Branch))
       continue;
-    Instruction *Check = Checks.compareOnEdge(*E.Branch, E.Successor, E.Witness,
-                                              E.Earlier == E.Successor);
+    IRBuilder<> B(placeOnEdge(*E.Branch, E.Successor));
     if (E.Sinks)
-      cast<Instruction>(E.Witness)->moveBefore(Check->getIterator());
+      cast<Instruction>(E.Witness)->moveBefore(B.GetInsertPoint());
+    Checks.require(B, E.Witness, E.Earlier == E.Successor);
   }
 }
 

@@ -1,11 +1,30 @@
 #include "passes/schemes/twin/Constants.h"
 
+#include "passes/cost/Footprints.h"
+
 using namespace llvm;
 using sdc::ptx::Modifier;
 using sdc::ptx::OpClass;
 using sdc::ptx::Opcode;
 
 namespace sdc {
+
+bool scalesIndex(const Dataflow &Flow, const Dataflow::Node &N) {
+  const auto IsPointer = [&](const Dataflow::Edge &Input) {
+    const Dataflow::Node &From = Flow.Nodes[Input.Node];
+    return readsConstantBank(From.is(Opcode::Cvta) && !From.Inputs.empty()
+                                 ? Flow.Nodes[From.Inputs.front().Node]
+                                 : From);
+  };
+  // A loop has better uses for the register.
+  return !Flow.HasLoop && N.is(Opcode::Mul) && N.has(Modifier::Wide) &&
+         N.resultBits() == 64 &&
+         ptx::literalValue(N.Op->Syntax.Operands.back()) &&
+         all_of(N.Users, [&](const Dataflow::Edge &User) {
+           const Dataflow::Node &Sum = Flow.Nodes[User.Node];
+           return Sum.is(Opcode::Add) && any_of(Sum.Inputs, IsPointer);
+         });
+}
 
 /// Zero needs no register.
 bool ConstantGuard::isConstant(const Dataflow::Node &N,

@@ -9,6 +9,12 @@
 
 namespace sdc {
 
+/// Whether N is an index times a literal size, which is added to a pointer
+/// parameter. A machine instruction holds only one of those two. With the size
+/// in a register, the pointer is fetched once for the warp and not by each
+/// lane; and such fetches are what holds a short kernel back.
+bool scalesIndex(const Dataflow &Flow, const Dataflow::Node &N);
+
 class ConstantGuard {
 public:
   ConstantGuard(const Dataflow &Flow, OpaqueValues &Hidden)

@@ -12,6 +12,7 @@
 #include "passes/schemes/twin/Branches.h"
 #include "passes/schemes/twin/Constants.h"
 #include "passes/schemes/twin/PureCalls.h"
+#include "passes/schemes/twin/Quotients.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -205,7 +206,14 @@ private:
       }
 
     IRBuilder<> B(Call.getParent(), pointAfter(Call));
-    if (!Distinct && Op.Class == OpClass::Load) {
+    if (verifyingSlots(N)) {
+      Constants.separate(B, N, Second, false);
+      Twins[&Call] = verifyQuotient(B, N, Second, Hidden, Checks);
+      return;
+    }
+    if (scalesIndex(Flow, N) && !Options.NaiveCopies) {
+      Second.setOperand(2, {Hidden.inEachLane(Second.operand(2).Literal)});
+    } else if (!Distinct && Op.Class == OpClass::Load) {
       const ptx::Token &Base = (*Op.address())[1];
       if (const auto Argument = Op.argumentOf(Base))
         Second.Arguments[*Argument] =
@@ -306,7 +314,8 @@ private:
          zip(cast<CallInst>(N.I)->args(), N.Op->Roles))
       // Reconciling would take a wrong address for a race.
       if (!Repeated || Played == Role::Handle || Reconcile)
-        check(Argument, *N.I, Played == Role::Value && isDouble(N));
+        check(Argument, *N.I, Played == Role::Value && isDouble(N),
+              Played == Role::Address && Options.NarrowAddresses);
   }
 
   static bool isDouble(const Dataflow::Node &N) {
@@ -314,7 +323,8 @@ private:
   }
 
   /// Compares V with its twin, if it has one, no later than User.
-  void check(Value *V, Instruction &User, bool UsedAsDouble) {
+  void check(Value *V, Instruction &User, bool UsedAsDouble,
+             bool Narrow = false) {
     Value *Twin = Twins.lookup(V);
     if (!Twin)
       return;
@@ -332,12 +342,14 @@ private:
     Instruction *Before = Early ? Home->getTerminator() : &User;
     // Looking back only so far keeps the pass linear.
     constexpr size_t Remembered = 8;
-    SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[V];
+    SmallVector<BasicBlock *, 1> &Earlier = CheckedIn[{V, Narrow}];
     for (const BasicBlock *Block : ArrayRef(Earlier).take_back(Remembered))
       if (Dominators.dominates(Block, User.getParent()))
         return;
     Earlier.push_back(Before->getParent());
     IRBuilder<> B(Before);
+    if (Narrow && V->getType()->isIntegerTy(64))
+      return Checks.compareLowerWords(B, V, Twin);
     Checks.compare(
         B, V, Twin,
         !Producer.is(OpClass::Load) &&
@@ -375,7 +387,9 @@ private:
   DenseMap<Value *, Value *> Twins, Copies, SecondAddresses;
   /// From the result of a third read to the load that it settles.
   DenseMap<Value *, Value *> Reconciled;
-  DenseMap<Value *, SmallVector<BasicBlock *, 1>> CheckedIn;
+  /// By the value, and whether only its lower word was compared.
+  DenseMap<std::pair<Value *, unsigned>, SmallVector<BasicBlock *, 1>>
+      CheckedIn;
   StringMap<Value *> SecondReads;
 };
 

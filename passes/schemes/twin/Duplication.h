@@ -17,6 +17,9 @@ struct DuplicationOptions {
   bool NaiveCopies = false;
   /// Twins get their own double-precision constants.
   bool SeparateDoubles = false;
+  /// Only the lower word of an address is compared. A flip in the upper one
+  /// moves it by 4 GiB or more, which seldom lands in an allocation.
+  bool NarrowAddresses = false;
 };
 
 /// Marks an instruction or a phi as one that is to get a twin.

@@ -2,6 +2,8 @@
 
 #include "passes/baseline/Rounding.h"
 #include "passes/cost/Parts.h"
+#include "passes/schemes/twin/Constants.h"
+#include "passes/schemes/twin/Quotients.h"
 
 #include <cmath>
 
@@ -14,9 +16,9 @@ namespace sdc {
 /// that it leaves. It never leaves more than MostMissed. Where only severe SDCs
 /// count, the aversion falls with their share of all.
 static constexpr double SdcAversion = 5.5, MostMissed = 0.2;
-/// The issue slots of a thread's second reads and last test, and of settling a
-/// load that may race.
-static constexpr double FixedSlots = 8, ReconcilingSlots = 4;
+/// The issue slots of a thread's second reads and last test, of settling a
+/// load that may race, and of letting two NaNs pass.
+static constexpr double FixedSlots = 8, ReconcilingSlots = 4, NanSlots = 3;
 
 /// A loop's test is checked only on the way out.
 static double checksAt(const Dataflow::Node &User) {
@@ -31,6 +33,9 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   const double Words = divideCeil(N.resultBits(), 32);
   C.CheckCost = Words * N.Executions + Load.Merged;
   C.CopyCost = N.IsConstant ? 0 : C.CheckCost;
+  if (N.Op && N.Op->IsFloat && N.resultBits() == 64 &&
+      !N.is(ptx::OpClass::Load))
+    C.CheckCost += NanSlots * N.Executions;
   // A user that can have no twin always needs the check, where it is cheaper.
   double Forced = 0;
   for (const Dataflow::Edge &User : N.Users) {
@@ -48,7 +53,8 @@ static void addChainCosts(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   if (N.isPhi())
     for (const Dataflow::Edge &Input : N.Inputs)
       Candidates[Input.Node].Carried.push_back(Index);
-  else if (const auto Carrier = carrierOf(Flow, N); Carrier && C.Eligible)
+  else if (const auto Carrier = carrierOf(Flow, N);
+           Carrier && C.Eligible && !verifyingSlots(N) && !scalesIndex(Flow, N))
     Candidates[*Carrier].Carried.push_back(Index);
   else if (const auto Base = N.addressInput(); Base && C.Eligible)
     Candidates[*Base].Carried.push_back(Index);

@@ -3,6 +3,7 @@
 #include "passes/Session.h"
 #include "passes/schemes/twin/Duplication.h"
 #include "passes/schemes/twin/PureCalls.h"
+#include "passes/schemes/twin/Quotients.h"
 #include "passes/schemes/twin/TwinPlan.h"
 
 #include "llvm/Support/Path.h"
@@ -57,6 +58,18 @@ explain(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   return {Decisions.begin(), Decisions.end()};
 }
 
+/// Some twins ask less than a second run of their instruction would.
+static void discountTwins(const Dataflow &Flow, const ptx::Rates &Speed,
+                          MutableArrayRef<Workload> Loads) {
+  for (const auto [N, Load] : zip(Flow.Nodes, Loads)) {
+    if (const unsigned Slots = verifyingSlots(N))
+      Load.Twin[Issue] = Slots * Speed.IssueSlot * N.Executions;
+    if (N.is(ptx::OpClass::Load) && N.Op->Memory == ptx::Space::Param &&
+        !Flow.HasLoop)
+      Load.Twin[Fetches] = 0;
+  }
+}
+
 /// With the work of each callee that is called twice, on the node of its call.
 static std::vector<Workload> workloadsWithCalls(Function &F, Session &S,
                                                 unsigned Depth = 0) {
@@ -64,6 +77,7 @@ static std::vector<Workload> workloadsWithCalls(Function &F, Session &S,
   const Dataflow &Flow = S.get<DataflowAnalysis>(F);
   auto Loads = workloadsOf(Flow, S.get<MemoryAnalysis>(F), S.plain().codeOf(F),
                            S.plain().gpu().Speed);
+  discountTwins(Flow, S.plain().gpu().Speed, Loads);
   for (const auto [Index, N, Load] : enumerate(Flow.Nodes, Loads))
     if (Depth < Deepest && repeatedCallAt(Flow, Index))
       for (const Workload &Inner :
@@ -137,9 +151,11 @@ void TwinScheme::apply(Function &F, Session &S, Handler &Runtime,
                             sys::path::filename(S.Build.SourceName)
                         ? From.Outer.Line
                         : 0);
-  duplicate(F, S.analyses(), eligibilityOf(F, S), Runtime,
-            {Place, S.Options.CheckBeforeStores, std::move(Lines),
-             S.Options.NaiveCopies, S.Options.Protect == Policy::Full});
+  duplicate(
+      F, S.analyses(), eligibilityOf(F, S), Runtime,
+      {Place, S.Options.CheckBeforeStores, std::move(Lines),
+       S.Options.NaiveCopies, S.Options.Protect == Policy::Full,
+       S.Options.Protect != Policy::Full && !S.Options.CheckBeforeStores});
 }
 
 } // namespace sdc
