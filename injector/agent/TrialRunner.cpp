@@ -1,6 +1,7 @@
 #include "injector/agent/TrialRunner.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <thread>
@@ -111,7 +112,10 @@ Error TrialRunner::wait(size_t Runs) {
     if (const uint32_t Now = *Finished; std::exchange(Seen, Now) != Now)
       Since = Clock::now();
     else if (Clock::now() - Since > Patience)
-      return make_error<DeviceFault>(Seen, true, "the kernel stalled");
+      return make_error<DeviceFault>(
+          Seen, true,
+          formatv("the kernel stalled: no run of it ended in {0:F0} s",
+                  Patience.count()));
     std::this_thread::yield();
   }
   return Error::success();

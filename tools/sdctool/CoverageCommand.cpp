@@ -18,6 +18,22 @@ struct CoverageOptions {
 
 } // namespace
 
+/// Says why a table has dashes, and for `all`, what would fill them.
+static void explainGaps(ArrayRef<CoverageRow> Rows, const Campaign &Plain) {
+  const OutcomeCounts Outcomes = Tally::of(Plain).Outcomes;
+  if (const uint64_t Sdcs = Outcomes[Outcome::Sdc]; Sdcs < LeastPlainSdcs)
+    printWarning(
+        formatv("there is no coverage: {0} of {1} faults in the plain build "
+                "were SDCs, and it takes {2}; give that campaign more "
+                "--trials, or launches that compute more",
+                Sdcs, Outcomes.injected(), LeastPlainSdcs));
+  else if (any_of(Rows, [](const CoverageRow &Row) { return !Row.All; }))
+    printWarning(formatv("a kernel has no coverage of its own with fewer than "
+                         "{0} SDCs in the plain build, or no faults in the "
+                         "hardened one; it still counts in `all`",
+                         LeastPlainSdcs));
+}
+
 static Error compareCampaigns(const CoverageOptions &Options) {
   SDC_TRY(Plain, loadFinishedCampaign(Options.Plain));
   SDC_TRY(Hardened, loadFinishedCampaign(Options.Hardened));
@@ -26,9 +42,11 @@ static Error compareCampaigns(const CoverageOptions &Options) {
                 Options.Hardened + ": " + Why);
   for (const std::string &Caveat : caveatsOf(Plain, Hardened))
     printWarning(Caveat);
+  const std::vector<CoverageRow> Rows =
+      coverageByKernel(Plain, Hardened, Options.Tolerance);
+  explainGaps(Rows, Plain);
   outs() << "coverage   95% interval  severe detection  kernel\n";
-  for (const CoverageRow &Row :
-       coverageByKernel(Plain, Hardened, Options.Tolerance))
+  for (const CoverageRow &Row : Rows)
     outs() << formatv("{0,8} {1,14} {2,7} {3,9}  {4}\n",
                       formatShare(valueOf(Row.All)), formatInterval(Row.All),
                       formatShare(valueOf(Row.Severe)),
