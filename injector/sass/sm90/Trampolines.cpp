@@ -15,6 +15,7 @@
 #include "injector/sass/sm90/Guards.h"
 #include "injector/sass/sm90/Lending.h"
 #include "injector/sass/sm90/Prologue.h"
+#include "injector/sass/sm90/Steering.h"
 #include "injector/sass/sm90/Stretches.h"
 #include "injector/sass/sm90/Usage.h"
 
@@ -120,7 +121,8 @@ private:
       const size_t Index = I.Offset / Bytes;
       if ((I.has("ABS") && (I.Name != "CALL" || !firstRegister(I))) ||
           (I.Name == "BAR" && firstRegister(I) &&
-           (Index < 3 || !barrierOperands(Instructions[Index - 3]))))
+           (Index < 3 ||
+            !barrierOperands(Instructions, Instructions[Index - 3]))))
         return fail("cannot guard `" + I.Text + "`");
     }
     // With none free, one predicate is saved and restored around our code.
@@ -142,7 +144,7 @@ private:
         Found.push_back({D.Number});
     if (const std::optional<Reg> Operand = steeringRegister(I))
       append_values(Found, *Operand, Reg{Operand->Number + 1});
-    if (const auto Barrier = barrierOperands(I))
+    if (const auto Barrier = barrierOperands(Instructions, I))
       append_values(Found, Barrier->first, Barrier->second);
     return Found;
   }
@@ -176,51 +178,12 @@ private:
     return Error::success();
   }
 
-  static std::optional<Reg> steeringRegister(const Instruction &I) {
-    return is_contained({"RET", "BRX", "CALL", "WARPSYNC"}, I.Name)
-               ? firstRegister(I)
-               : std::nullopt;
-  }
-
-  static std::optional<Reg> firstRegister(const Instruction &I) {
-    const auto Number =
-        I.Operands.empty()
-            ? std::nullopt
-            : registerNumber(StringRef(I.Operands[0]).split(' ').first, "R");
-    return Number ? std::optional(Reg{*Number}) : std::nullopt;
-  }
-
-  /// In a divergent warp, a block's barrier is reached by
-  ///   WARPSYNC.COLLECTIVE; SHF t, count; LOP3 t, t, 0xf, number; BAR t, t
-  std::optional<std::pair<Reg, Reg>>
-  barrierOperands(const Instruction &I) const {
-    const auto Group = ArrayRef(Instructions).drop_front(I.Offset / Bytes);
-    if (!I.has("COLLECTIVE") || Group.size() < 4 || Group[1].Name != "SHF" ||
-        Group[2].Name != "LOP3" || Group[3].Name != "BAR")
-      return std::nullopt;
-    return std::pair(
-        Reg{static_cast<unsigned>(Word(Group[1].Bits).get(24, 8))},
-        Reg{static_cast<unsigned>(Word(Group[2].Bits).get(64, 8))});
-  }
-
   /// Parts of a warp that wait for all of it in different places never wake.
   /// Any two barriers of the block count as one place. 0 for no such place.
   uint32_t waitingPlace(const Instruction &I) const {
     if (!Used.HasWarpSync || I.Guard.Number != PT.Number)
       return 0;
     return isWarpSync(I) ? I.Offset : I.Name == "BAR" && !I.has("ARV");
-  }
-
-  static bool mayLoop(const Instruction &I) {
-    // A branch to itself is the padding after a function's last exit.
-    return I.Name == "RET" || (isRelative(I) && firstRegister(I)) ||
-           (is_contained({"BRA", "CALL"}, I.Name) && !I.has("ABS") &&
-            Word(I.Bits).distance() < -int64_t{Bytes});
-  }
-
-  static bool isRelative(const Instruction &I) {
-    return is_contained({"BRA", "BRX", "RET"}, I.Name) ||
-           (I.Name == "CALL" && I.has("REL"));
   }
 
   bool needsTrampoline(const Instruction &I, const Effects &Does) const {
@@ -263,7 +226,7 @@ private:
 
   void addGuards(const Instruction &I, const Effects &Does, Guards &Tests) {
     const std::optional<Reg> Operand = steeringRegister(I);
-    const auto Barrier = barrierOperands(I);
+    const auto Barrier = barrierOperands(Instructions, I);
     if (Does.Accesses.empty() && !Operand && !Barrier && I.Name != "BPT")
       return;
     Out.move(Added.Flag, uint32_t{I.Name == "BPT"});
