@@ -27,6 +27,8 @@ struct CampaignPlan {
   LaunchCounts Counted;
   /// At the PTX level, also count each instruction and sample its values.
   bool IsProfile = false;
+  /// The seconds that a launch's first guarded run may take.
+  double StallAfter = 60;
   /// Gets the runtime's log of each run with a defect, unless it is empty.
   std::string LogPath;
   /// For the program, on top of ours.

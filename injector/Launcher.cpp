@@ -1,7 +1,6 @@
 #include "injector/Launcher.h"
 
 #include "injector/Gpu.h"
-#include "injector/ptx/Modules.h"
 #include "support/Process.h"
 #include "support/Toolkit.h"
 
@@ -43,7 +42,9 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   SDC_TRY(Agent, findOwnLibrary("libsdc_agent.so"));
   SDC_TRY(Cupti, findCupti());
   New.Agent = Agent;
-  New.Work = {.Scratch = New.Scratch.path(), .Cupti = Cupti};
+  New.Work = {.StallAfter = Plan.StallAfter,
+              .Scratch = New.Scratch.path(),
+              .Cupti = Cupti};
   if (Plan.Asked.Where == Level::Sass) {
     SDC_TRY(Nvdisasm, findCudaTool("nvdisasm"));
     New.Work.Nvdisasm = Nvdisasm;
@@ -51,21 +52,18 @@ Expected<Launcher> Launcher::create(const CampaignPlan &Plan) {
   }
   if (Plan.Asked.Kind != Version::Twins)
     return fail("a program's PTX holds only the version 'twin' of each kernel");
+  SDC_CHECK(dumpPtx(Plan).moveInto(New.Dumped));
   if (!Plan.IsProfile)
     SDC_CHECK(New.preparePtx({}));
   return New;
 }
 
 Error Launcher::preparePtx(const LaunchCounts &Launched) {
-  const std::string &Name = Plan.Asked.Command.front();
-  const std::optional<std::string> Executable = findProgram(Name);
-  if (!Executable || !sys::fs::exists(*Executable))
-    return fail("cannot find the program " + Name);
   const std::vector<Gpu> Gpus = visibleGpus();
   if (Gpus.empty())
     return fail("no GPU was found");
-  SDC_TRY(Modules, preparePtxModules(*Executable, Gpus.front().Architecture,
-                                     Plan, Scratch.path(), Launched));
+  SDC_TRY(Modules, preparePtxModules(Dumped, Gpus.front().Architecture, Plan,
+                                     Scratch.path(), Launched));
   Work.PtxModules = std::move(Modules);
   return Error::success();
 }

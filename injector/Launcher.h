@@ -4,6 +4,7 @@
 
 #include "injector/Campaign.h"
 #include "injector/Records.h"
+#include "injector/ptx/Modules.h"
 #include "support/Files.h"
 
 namespace sdc {
@@ -41,6 +42,7 @@ private:
   const CampaignPlan &Plan;
   ScratchFolder Scratch;
   std::string Agent;
+  DumpedPtx Dumped;
 };
 
 } // namespace sdc

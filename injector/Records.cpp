@@ -62,6 +62,7 @@ template <typename Visitor> static void fieldsOfJob(auto &W, Visitor Visit) {
   Visit("counted", W.Sample.Counted);
   Visit("most_of_each", W.Sample.MostOfEach);
   Visit("only_counts", W.OnlyCounts);
+  Visit("stall_after", W.StallAfter);
   Visit("pending", W.Pending);
   Visit("folder", W.Folder);
   Visit("scratch", W.Scratch);

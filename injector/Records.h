@@ -49,6 +49,7 @@ struct Job {
   Campaign Known;
   LaunchSample Sample;
   bool OnlyCounts = false;
+  double StallAfter = 0;
   std::vector<uint64_t> Pending;
   std::string Folder, Scratch, Cupti, Nvdisasm;
 

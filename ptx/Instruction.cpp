@@ -35,6 +35,20 @@ std::optional<double> literalValue(Tokens Operand) {
   return Sign * Value;
 }
 
+SmallVector<Tokens> elementsOf(Tokens Operand) {
+  if (!Operand.front().is("{"))
+    return {Operand};
+  SmallVector<Tokens> Elements;
+  for (Tokens Rest = Operand.drop_front(); !Rest.empty();) {
+    const Tokens Next =
+        Rest.take_until([](const Token &T) { return T.is(",") || T.is("}"); });
+    if (!Next.empty())
+      Elements.push_back(Next);
+    Rest = Rest.drop_front(std::min(Next.size() + 1, Rest.size()));
+  }
+  return Elements;
+}
+
 std::string spell(Tokens Words) {
   std::string Text;
   for (const Token &Word : Words) {

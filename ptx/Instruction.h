@@ -33,6 +33,9 @@ llvm::Expected<Instruction> parseInstruction(Tokens Words,
 /// The value of `-12`, `0f3F800000` or `1.5`; nothing for any other operand.
 std::optional<double> literalValue(Tokens Operand);
 
+/// Those of a vector in braces; any other operand is its own only element.
+llvm::SmallVector<Tokens> elementsOf(Tokens Operand);
+
 /// Words as text, on one line.
 std::string spell(Tokens Words);
 

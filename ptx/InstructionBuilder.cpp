@@ -65,6 +65,16 @@ Operand operandOf(const CallInst &Call, const Operation &Op,
   return {nullptr, spell(Words)};
 }
 
+Value *inRegister(IRBuilderBase &B, const Operand &Given, unsigned Bits,
+                  bool IsFloat) {
+  return Given.Register
+             ? Given.Register
+             : createAsm(B,
+                         (IsFloat ? "mov.f" : "mov.b") + Twine(Bits) + " $0, " +
+                             Given.Literal + ";",
+                         {B.getIntNTy(Bits)}, {});
+}
+
 void InstructionBuilder::read(
     const Instruction &Syntax,
     function_ref<Word(const Token &, size_t)> Meaning) {
@@ -126,6 +136,15 @@ InstructionBuilder &InstructionBuilder::keepOnlyType() {
   return *this;
 }
 
+InstructionBuilder &InstructionBuilder::retype(StringRef Type) {
+  // A dot, a letter and a number.
+  erase_if(Modifiers, [](StringRef Old) {
+    return Old.size() > 2 && all_of(Old.drop_front(2), isDigit);
+  });
+  Modifiers.push_back(Type);
+  return *this;
+}
+
 InstructionBuilder::Word InstructionBuilder::wordFor(const Operand &New) {
   if (!New.Register)
     return {Word::Text, New.Literal};
@@ -146,6 +165,19 @@ Operand InstructionBuilder::operand(unsigned Position) const {
 InstructionBuilder &InstructionBuilder::setOperand(unsigned Position,
                                                    const Operand &New) {
   Operands[Position] = {wordFor(New)};
+  return *this;
+}
+
+InstructionBuilder &
+InstructionBuilder::setElements(unsigned Position, ArrayRef<Operand> Elements) {
+  if (Elements.size() == 1)
+    return setOperand(Position, Elements.front());
+  auto &Parts = Operands[Position];
+  Parts.clear();
+  for (const Operand &Element : Elements)
+    append_values(Parts, Word{Word::Text, Parts.empty() ? "{" : ", "},
+                  wordFor(Element));
+  Parts.push_back({Word::Text, "}"});
   return *this;
 }
 

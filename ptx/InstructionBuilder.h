@@ -27,6 +27,10 @@ struct Operand {
 Operand operandOf(const llvm::CallInst &Call, const Operation &Op,
                   unsigned Position);
 
+/// Its register, or one of this many bits that its literal is moved into.
+llvm::Value *inRegister(llvm::IRBuilderBase &B, const Operand &Given,
+                        unsigned Bits, bool IsFloat);
+
 /// One instruction, while it is put together or changed. It numbers the
 /// registers when it is created.
 class InstructionBuilder {
@@ -54,10 +58,15 @@ public:
   InstructionBuilder &dropCacheHints();
   /// Keeps the last modifier alone.
   InstructionBuilder &keepOnlyType();
+  /// Puts a literal such as ".v2.b32" in the place of its vector size and type.
+  InstructionBuilder &retype(llvm::StringRef Type);
 
   /// One that is a register alone, or has none.
   Operand operand(unsigned Position) const;
   InstructionBuilder &setOperand(unsigned Position, const Operand &New);
+  /// As a vector, if there are several.
+  InstructionBuilder &setElements(unsigned Position,
+                                  llvm::ArrayRef<Operand> Elements);
   /// Replaces all that follow the result.
   InstructionBuilder &setInputs(llvm::ArrayRef<Operand> Inputs);
   InstructionBuilder &keepOperands(unsigned Count);

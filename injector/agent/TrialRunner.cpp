@@ -12,7 +12,8 @@ using Clock = std::chrono::steady_clock;
 
 namespace sdc::agent {
 
-Error TrialRunner::open() {
+Error TrialRunner::open(double StallAfter) {
+  FirstPatience = std::chrono::duration<double>(StallAfter);
   SDC_CHECK(Own.open());
   void *Word = nullptr;
   SDC_CUDA(cuMemHostAlloc(&Word, sizeof *Finished, CU_MEMHOSTALLOC_DEVICEMAP));
@@ -86,7 +87,7 @@ Expected<bool> TrialRunner::standInRan() {
 Error TrialRunner::capture(const Launch &NewCall,
                            std::vector<Allocation> Memory) {
   Call = NewCall;
-  Patience = 60s;
+  Patience = FirstPatience;
   HasGridMap = true;
   SDC_CUDA(clearPageMap());
   return Saved.capture(std::move(Memory));
@@ -114,8 +115,11 @@ Error TrialRunner::wait(size_t Runs) {
     else if (Clock::now() - Since > Patience)
       return make_error<DeviceFault>(
           Seen, true,
-          formatv("the kernel stalled: no run of it ended in {0:F0} s",
-                  Patience.count()));
+          formatv("the kernel stalled: no run of it ended in {0:F0} s{1}",
+                  Patience.count(),
+                  Patience == FirstPatience
+                      ? ". If it is only slow, give a longer --stall-after"
+                      : ""));
     std::this_thread::yield();
   }
   return Error::success();

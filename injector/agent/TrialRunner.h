@@ -39,7 +39,8 @@ struct Kernels {
 /// One for each context.
 class TrialRunner {
 public:
-  llvm::Error open();
+  /// A launch's first run may take StallAfter seconds.
+  llvm::Error open(double StallAfter);
   uint64_t controlAddress() const { return State.address(); }
   uint64_t boxAddress() const { return Box.address(); }
   CUstream stream() const { return Own.Stream; }
@@ -86,7 +87,7 @@ private:
 
   Launch Call;
   bool Counting = false, Calibrating = false, HasGridMap = false;
-  std::chrono::duration<double> Patience{};
+  std::chrono::duration<double> FirstPatience{}, Patience{};
 };
 
 } // namespace sdc::agent

@@ -11,8 +11,6 @@ using namespace llvm;
 
 namespace sdc::agent {
 
-static constexpr uint64_t MostThreads = uint64_t{1} << 30;
-
 void Worker::send(const Json &Message) const {
   const std::string Line =
       Message.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -54,8 +52,8 @@ bool Worker::isWanted(const Launch &Call) const {
 Expected<const Targets &> Worker::targetsOf(const Launch &Call, bool Waits) {
   if (!Call.Obstacle.empty())
     return fail(Call.Obstacle);
-  if (Waits && Call.threads() > MostThreads)
-    return fail("it has more than 2^30 threads; give it a smaller input");
+  if (Waits && Call.threadsOfAllSteps() > NoThread)
+    return fail("it has 2^32 threads or more; give it a smaller input");
   // A peer's access to a block that has ended faults the device.
   if (Call.clusterBlocks() > 1 &&
       (Call.threadsPerBlock() <= 32 || Work.Known.Asked.Where == Level::Ptx))
@@ -69,7 +67,7 @@ Expected<const Targets &> Worker::targetsOf(const Launch &Call, bool Waits) {
   std::unique_ptr<PerContext> &Here = Contexts[Call.Context];
   if (!Here) {
     Here = std::make_unique<PerContext>();
-    if (Error Failure = Here->Runner.open())
+    if (Error Failure = Here->Runner.open(Work.StallAfter))
       stop(std::move(Failure));
   }
   Targets &Known = Here->Kernels[Call.Function];

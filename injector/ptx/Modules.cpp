@@ -12,6 +12,7 @@
 #include "support/Toolkit.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -52,18 +53,33 @@ static Error build(const ptx::Module &Source, const ptx::Assembler &How,
              : Error::success();
 }
 
-Expected<std::vector<PtxModule>>
-preparePtxModules(const std::string &Executable,
-                  const std::string &Architecture, const CampaignPlan &Plan,
-                  const std::string &Folder, const LaunchCounts &Launched) {
+Expected<DumpedPtx> dumpPtx(const CampaignPlan &Plan) {
+  const std::string &Name = Plan.Asked.Command.front();
+  const std::optional<std::string> Executable = findProgram(Name);
+  if (!Executable || !sys::fs::exists(*Executable))
+    return fail("cannot find the program " + Name);
   SDC_TRY(Cuobjdump, findCudaTool("cuobjdump"));
-  SDC_TRY(Ptxas, findCudaTool("ptxas"));
-  SDC_TRY(Dumped, capture({{Cuobjdump, "--dump-ptx", Executable}}));
-  std::multimap<unsigned, PtxModule, std::greater<>> ByGeneration;
-  for (const StringRef Part : split(Dumped.Output, "\nFatbin ")) {
+  SDC_TRY(Listed, capture({{Cuobjdump, "--dump-ptx", *Executable}}));
+  DumpedPtx Dumped{*Executable};
+  for (const StringRef Part : split(Listed.Output, "\nFatbin ")) {
     if (!Part.starts_with("ptx code"))
       continue;
-    PtxModule Result{.Original = Part.substr(Part.find(".version")).str(),
+    if (Plan.IsProfile && Part.contains(SDCOPT_HANDLER_SYMBOL))
+      return fail(*Executable + " is hardened; profile nvcc's build of it");
+    Dumped.Modules.push_back(Part.substr(Part.find(".version")).str());
+  }
+  return Dumped;
+}
+
+Expected<std::vector<PtxModule>>
+preparePtxModules(const DumpedPtx &Dumped, const std::string &Architecture,
+                  const CampaignPlan &Plan, const std::string &Folder,
+                  const LaunchCounts &Launched) {
+  const std::string &Executable = Dumped.Executable;
+  SDC_TRY(Ptxas, findCudaTool("ptxas"));
+  std::multimap<unsigned, PtxModule, std::greater<>> ByGeneration;
+  for (const std::string &Text : Dumped.Modules) {
+    PtxModule Result{.Original = Text,
                      .CubinPath = Folder + "/faulty-" +
                                   utostr(ByGeneration.size()) + ".cubin"};
     SDC_TRY(Source, ptx::parse(Result.Original, Executable + " (its PTX)"));
@@ -71,8 +87,6 @@ preparePtxModules(const std::string &Executable,
     if (Generation > ptx::generationOf(Architecture) ||
         Source.Functions.empty())
       continue;
-    if (Plan.IsProfile && Part.contains(SDCOPT_HANDLER_SYMBOL))
-      return fail(Executable + " is hardened; profile nvcc's build of it");
     Plan.OnProgress("modules instrumented", ByGeneration.size(), 0);
     SmallVector<StringRef> Entries;
     for (const ptx::Function &F : Source.Functions)

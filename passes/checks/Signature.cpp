@@ -56,6 +56,28 @@ void Signature::compare(IRBuilderBase &B, Value *Primary, Value *Twin,
   }
 }
 
+Value *Signature::compareAndMend(IRBuilderBase &B, Value *Primary,
+                                 Value *Twin) {
+  // The table 0xe0 is a & (b | c). What is compared is the mended value, since
+  // a fault can hit that too.
+  const auto Results = ptx::unpackResults(
+      B,
+      ptx::createAsm(B,
+                     "{ .reg .b32 %al, %ah, %bl, %bh; .reg .pred %number; "
+                     "mov.b64 {%al, %ah}, $3; mov.b64 {%bl, %bh}, $4; "
+                     "setp.num.f64 %number, $3, $3; "
+                     "setp.num.or.f64 %number, $4, $4, %number; "
+                     "@!%number and.b32 %al, %al, %bl; "
+                     "@!%number lop3.b32 %ah, %ah, %bh, 0x80000000, 0xe0; "
+                     "lop3.b32 %bl, %al, %bl, $2, 0xbe; "
+                     "lop3.b32 %bl, %ah, %bh, %bl, 0xbe; "
+                     "selp.b32 $0, %bl, $2, %number; mov.b64 $1, {%al, %ah}; }",
+                     {B.getInt32Ty(), B.getInt64Ty()},
+                     {B.CreateLoad(B.getInt32Ty(), Slot), Primary, Twin}));
+  B.CreateStore(Results[0], Slot);
+  return Results[1];
+}
+
 void Signature::compareLowerWords(IRBuilderBase &B, Value *Primary,
                                   Value *Twin) {
   fold(B,

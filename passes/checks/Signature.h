@@ -15,6 +15,11 @@ public:
   /// IsDouble lets two NaNs pass as equal.
   void compare(llvm::IRBuilderBase &B, llvm::Value *Primary, llvm::Value *Twin,
                bool IsDouble);
+  /// As compare() of doubles, and gives the value to go on with. Of two NaNs,
+  /// that has only the payload bits that both have, which mends one that a
+  /// fault has set.
+  llvm::Value *compareAndMend(llvm::IRBuilderBase &B, llvm::Value *Primary,
+                              llvm::Value *Twin);
   /// Of two 64-bit values. ptxas then drops the upper half of Twin's chain.
   void compareLowerWords(llvm::IRBuilderBase &B, llvm::Value *Primary,
                          llvm::Value *Twin);

@@ -39,11 +39,11 @@ static Error patch(const char *In, const char *Name, const char *Out) {
 static Error plant(const char *Program, const char *Architecture,
                    const char *Folder) {
   SDC_CHECK(makeFolder(Folder));
-  SDC_TRY(Modules,
-          preparePtxModules(Program, Architecture,
-                            {.Asked = {.Model = FaultModel::Warp},
-                             .IsProfile = getenv("PROFILE") != nullptr},
-                            Folder));
+  const CampaignPlan Plan{
+      .Asked = {.Command = {Program}, .Model = FaultModel::Warp},
+      .IsProfile = getenv("PROFILE") != nullptr};
+  SDC_TRY(Dumped, dumpPtx(Plan));
+  SDC_TRY(Modules, preparePtxModules(Dumped, Architecture, Plan, Folder));
   for (const PtxModule &Module : Modules)
     for (const auto &[Kernel, Obstacle] : Module.Kernels)
       outs() << Kernel << ": " << (Obstacle.empty() ? "takes faults" : Obstacle)

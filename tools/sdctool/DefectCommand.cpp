@@ -48,9 +48,9 @@ Error refuseMixedOptions(const CLI::App &Inject, const Settings &Asked) {
   for (const char *Name : {"--sm", "--lane", "--unit", "--rate"})
     if (!IsDefect && Inject.count(Name))
       return fail(Twine(Name) + " needs --fault defect");
-  for (const char *Name :
-       {"--kernel", "--share", "--output-type", "--kernel-version",
-        "--whole-program", "--launches", "--whole-grid", "--shard"})
+  for (const char *Name : {"--kernel", "--share", "--output-type",
+                           "--kernel-version", "--whole-program", "--launches",
+                           "--whole-grid", "--shard", "--stall-after"})
     if (IsDefect && Inject.count(Name))
       return fail(Twine(Name) + " does not go with --fault defect");
   if (IsDefect && Asked.Where != Level::Sass)

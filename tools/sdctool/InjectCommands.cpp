@@ -131,6 +131,15 @@ static CLI::Option *addStopAfter(CLI::App &Command, Settings &Asked) {
       ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 50));
 }
 
+static void addStallAfter(CLI::App &Command, CampaignPlan &Plan) {
+  Command
+      .add_option("--stall-after", Plan.StallAfter,
+                  "Give up on a launch whose first guarded run takes this long")
+      ->type_name("SECONDS")
+      ->capture_default_str()
+      ->check(CLI::Range(1.0, 1e6).description(""));
+}
+
 static Error chooseShard(CampaignPlan &Plan, StringRef Given) {
   if (Given.empty()) {
     SDC_TRY(Who, rankFrom(getenv));
@@ -207,6 +216,7 @@ Subcommand addInject(CLI::App &App) {
                "Run one share (default: the MPI or Slurm rank's)")
       ->type_name("INDEX/COUNT");
   addStopAfter(C, Asked)->excludes(Whole);
+  addStallAfter(C, A->Plan);
   addDefectOptions(C, A->Defects);
   C.add_option("program", Asked.Command,
                "After --, the program and its arguments")
@@ -252,6 +262,7 @@ Subcommand addProfile(CLI::App &App) {
   C.add_option("-o,--output", *Output, "The profile's file")->required();
   addLaunches(C, Plan->Asked, 24);
   addStopAfter(C, Plan->Asked);
+  addStallAfter(C, *Plan);
   C.add_option("program", Plan->Asked.Command,
                "After --, the program and its arguments")
       ->required();

@@ -58,6 +58,9 @@ ConstantGuard::sharedOperand(const Dataflow::Node &N) const {
   if (Op.is(Opcode::Div) && Op.IsFloat && !Op.isApproximate() &&
       isConstant(N, 2))
     return 2;
+  // A shift holds only its distance.
+  if ((Op.is(Opcode::Shl) || Op.is(Opcode::Shr)) && isConstant(N, 1))
+    return 1;
   if ((!N.is(OpClass::MultiplyAdd) && !N.is(OpClass::Select)) ||
       Op.has(Modifier::Wide) ||
       !(N.I->getType()->isIntegerTy(32) || (Op.IsFloat && Op.Bits == 64)))
@@ -79,13 +82,9 @@ void ConstantGuard::remake(IRBuilderBase &B, const Dataflow::Node &N,
     Into.Arguments[*Argument] = Make(N.I->getOperand(*Argument));
     return;
   }
-  const unsigned Bits = std::max(Op.Bits, 16U);
-  Into.setOperand(
-      Operand,
-      {Make(ptx::createAsm(B,
-                           (Op.IsFloat ? "mov.f" : "mov.b") + Twine(Bits) +
-                               " $0, " + ptx::spell(Words) + ";",
-                           {B.getIntNTy(Bits)}, {}))});
+  Into.setOperand(Operand,
+                  {Make(ptx::inRegister(B, Into.operand(Operand),
+                                        std::max(Op.Bits, 16U), Op.IsFloat))});
 }
 
 void ConstantGuard::separate(IRBuilderBase &B, const Dataflow::Node &N,
@@ -115,37 +114,6 @@ void ConstantGuard::separate(IRBuilderBase &B, const Dataflow::Node &N,
   }
   if (Literal)
     Remake(*Literal);
-}
-
-void ConstantGuard::checkStored(const Dataflow::Node &N, Signature &Checks) {
-  const ptx::Operation &Op = *N.Op;
-  // In shared memory, adding a visible 1 has a faster instruction of its own.
-  const bool Writes = Op.is(Opcode::St)
-                          ? Op.Memory != ptx::Space::Param
-                          : (Op.is(Opcode::Atom) || Op.is(Opcode::Red)) &&
-                                Op.Memory == ptx::Space::Global;
-  const unsigned Last = Op.Syntax.Operands.size() - 1;
-  if (!Writes || Op.Bits > 64 || Op.has(Modifier::L2CacheHint) ||
-      !isConstant(N, Last) || Flow.constantOperand(N, Last).value_or(0) == 0)
-    return;
-  IRBuilder<> B(N.I);
-  remake(B, N, Stores.emplace_back(&N.call(), N.copy()).second, Last,
-         [&](Value *Plain) {
-           Value *Made = Hidden.madeAtRunTime(B, Plain);
-           Checks.compare(B, Made, Plain, false);
-           return Made;
-         });
-}
-
-void ConstantGuard::finish() {
-  // One may use the result of another, so all are made before any is replaced.
-  SmallVector<CallInst *> Made;
-  for (const auto &[Old, Store] : Stores) {
-    IRBuilder<> B(Old);
-    Made.push_back(Store.create(B));
-  }
-  for (const auto [Old, New] : zip(make_first_range(Stores), Made))
-    ptx::replaceInstruction(*Old, *New);
 }
 
 } // namespace sdc

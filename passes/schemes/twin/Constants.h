@@ -5,7 +5,6 @@
 
 #include "passes/analysis/Dataflow.h"
 #include "passes/checks/OpaqueValues.h"
-#include "passes/checks/Signature.h"
 
 namespace sdc {
 
@@ -26,11 +25,6 @@ public:
   void separate(llvm::IRBuilderBase &B, const Dataflow::Node &N,
                 ptx::InstructionBuilder &Twin, bool AlsoDoubles);
 
-  /// Makes the constant that N stores at run time, and checks it.
-  void checkStored(const Dataflow::Node &N, Signature &Checks);
-  /// Replaces those stores, after which Flow is out of date.
-  void finish();
-
 private:
   bool isConstant(const Dataflow::Node &N, unsigned Operand) const;
   /// Of a literal that is written as the bits of a double.
@@ -43,7 +37,6 @@ private:
 
   const Dataflow &Flow;
   OpaqueValues &Hidden;
-  std::vector<std::pair<llvm::CallInst *, ptx::InstructionBuilder>> Stores;
 };
 
 } // namespace sdc

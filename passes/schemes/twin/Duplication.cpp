@@ -13,6 +13,7 @@
 #include "passes/schemes/twin/Constants.h"
 #include "passes/schemes/twin/PureCalls.h"
 #include "passes/schemes/twin/Quotients.h"
+#include "passes/schemes/twin/Stores.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -85,8 +86,6 @@ public:
                !Twins.contains(resultsOf(cast<CallInst>(*N.I)).front()))
         repeat(N, Eligible[Index].NeedsReconciling);
       checkOperands(N, getsTwin(Index), Eligible[Index].NeedsReconciling);
-      if (const auto Base = N.addressInput(); Base && getsTwin(*Base))
-        Constants.checkStored(N, Checks);
       if (N.is(Opcode::Exit) ||
           (N.is(OpClass::Call) && mayExit(*N.I->getModule(), *N.Op)))
         Tests.push_back({N.I});
@@ -102,7 +101,7 @@ public:
     }
     checkBranches(Flow, Loops, Twins, Options.CheckBeforeStores, Checks);
     Checks.finish(Tests);
-    Constants.finish();
+    Stores.finish();
   }
 
 private:
@@ -228,7 +227,7 @@ private:
           Argument = copyOf(Argument, Call);
     }
     separateDivisor(N, Second);
-    Constants.separate(B, N, Second, Options.SeparateDoubles);
+    Constants.separate(B, N, Second, Options.Thorough);
 
     const SmallVector<Value *> Results = resultsOf(Call);
     for (const auto [Result, Twin] :
@@ -242,15 +241,15 @@ private:
 
   /// Makes the call beforehand, with copies of its arguments.
   void repeatCall(const Dataflow::Node &Call, const CallSequence &Sequence) {
-    std::vector<ptx::InstructionBuilder> Stores;
+    std::vector<ptx::InstructionBuilder> Passing;
     for (const unsigned Index : Sequence.Arguments) {
       Instruction &Store = *Flow.Nodes[Index].I;
       for (Value *&Argument :
-           Stores.emplace_back(Flow.Nodes[Index].copy()).Arguments)
+           Passing.emplace_back(Flow.Nodes[Index].copy()).Arguments)
         Argument = copyOf(Argument, Store);
     }
     IRBuilder<> B(Call.I);
-    for (const ptx::InstructionBuilder &Store : Stores)
+    for (const ptx::InstructionBuilder &Store : Passing)
       Store.create(B);
     Call.copy().create(B);
     for (const unsigned Index : Sequence.Results) {
@@ -310,16 +309,55 @@ private:
   }
 
   void checkOperands(const Dataflow::Node &N, bool Repeated, bool Reconcile) {
-    for (const auto [Argument, Played] :
-         zip(cast<CallInst>(N.I)->args(), N.Op->Roles))
+    const bool IsPacked = storesNarrowVector(N),
+               IsClose = Options.Thorough && N.is(Opcode::St) &&
+                         N.Op->Memory != ptx::Space::Param;
+    for (const auto [Argument, Played] : zip(N.call().args(), N.Op->Roles)) {
+      const bool IsValue = Played == Role::Value;
+      if (!Twins.contains(Argument) || (IsValue && IsPacked))
+        continue;
+      if (IsClose && IsValue && mayDifferAsNan(Argument, isDouble(N)))
+        mend(Argument, *N.I);
       // Reconciling would take a wrong address for a race.
-      if (!Repeated || Played == Role::Handle || Reconcile)
-        check(Argument, *N.I, Played == Role::Value && isDouble(N),
+      else if (!Repeated || Played == Role::Handle || Reconcile)
+        check(Argument, *N.I, IsValue && isDouble(N),
               Played == Role::Address && Options.NarrowAddresses);
+      if (IsClose && Played == Role::Address)
+        checkIfStale(Argument, *N.I);
+    }
+    if (const auto Base = N.addressInput(); N.has(ptx::WritesMemory))
+      Stores.check(N, Options.Thorough || (Base && getsTwin(*Base)));
+  }
+
+  /// Between a load and a late store to the same place, ptxas may spill the
+  /// address or compute it afresh.
+  void checkIfStale(Value *Address, Instruction &Store) {
+    constexpr unsigned Late = 40;
+    const unsigned Here = *Flow.producerOf(&Store);
+    unsigned &Last = LastChecked.try_emplace(Address, Here).first->second;
+    if (Here - Last < Late || !Address->getType()->isIntegerTy(64))
+      return;
+    Last = Here;
+    IRBuilder<> B(&Store);
+    Checks.compareLowerWords(B, Address, Twins.lookup(Address));
   }
 
   static bool isDouble(const Dataflow::Node &N) {
     return N.Op && N.Op->IsFloat && N.Op->Bits == 64;
+  }
+
+  bool mayDifferAsNan(Value *V, bool UsedAsDouble) const {
+    const Dataflow::Node &Producer = Flow.Nodes[*producerOf(V)];
+    return V->getType()->isIntegerTy(64) && !Producer.is(OpClass::Load) &&
+           (UsedAsDouble || isDouble(Producer) ||
+            (Producer.isPhi() && any_of(Producer.Inputs, [&](auto In) {
+               return isDouble(Flow.Nodes[In.Node]);
+             })));
+  }
+
+  void mend(Use &Stored, Instruction &Store) {
+    IRBuilder<> B(&Store);
+    Stored = Checks.compareAndMend(B, Stored, Twins.lookup(Stored));
   }
 
   /// Compares V with its twin, if it has one, no later than User.
@@ -347,16 +385,12 @@ private:
       if (Dominators.dominates(Block, User.getParent()))
         return;
     Earlier.push_back(Before->getParent());
+    if (Reader && !Early)
+      LastChecked[V] = *Reader;
     IRBuilder<> B(Before);
     if (Narrow && V->getType()->isIntegerTy(64))
       return Checks.compareLowerWords(B, V, Twin);
-    Checks.compare(
-        B, V, Twin,
-        !Producer.is(OpClass::Load) &&
-            (UsedAsDouble || isDouble(Producer) ||
-             (Producer.isPhi() && any_of(Producer.Inputs, [&](auto In) {
-                return isDouble(Flow.Nodes[In.Node]);
-              }))));
+    Checks.compare(B, V, Twin, mayDifferAsNan(V, UsedAsDouble));
   }
 
   void completePhi(PHINode &Phi) {
@@ -385,6 +419,9 @@ private:
   Signature Checks;
   ConstantGuard Constants{Flow, Hidden};
   DenseMap<Value *, Value *> Twins, Copies, SecondAddresses;
+  StoreGuard Stores{Flow, Twins, Hidden, Checks};
+  /// The node at which a value was last compared.
+  DenseMap<Value *, unsigned> LastChecked;
   /// From the result of a third read to the load that it settles.
   DenseMap<Value *, Value *> Reconciled;
   /// By the value, and whether only its lower word was compared.

@@ -15,8 +15,9 @@ struct DuplicationOptions {
   std::vector<unsigned> SourceLines;
   /// For tests: copies that ptxas sees through.
   bool NaiveCopies = false;
-  /// Twins get their own double-precision constants.
-  bool SeparateDoubles = false;
+  /// Also closes the gaps that few faults find: twins get their own
+  /// double-precision constants, and stores are checked more closely.
+  bool Thorough = false;
   /// Only the lower word of an address is compared. A flip in the upper one
   /// moves it by 4 GiB or more, which seldom lands in an allocation.
   bool NarrowAddresses = false;

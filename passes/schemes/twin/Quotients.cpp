@@ -81,13 +81,8 @@ static Value *newtonTwin(IRBuilderBase &B, const Dataflow::Node &N,
 Value *verifyQuotient(IRBuilderBase &B, const Dataflow::Node &N,
                       const ptx::InstructionBuilder &Second,
                       OpaqueValues &Hidden, Signature &Checks) {
-  const auto InRegister = [&](const ptx::Operand &Given) -> Value * {
-    return Given.Register ? Given.Register
-                          : ptx::createAsm(B,
-                                           (N.Op->IsFloat ? "mov.f" : "mov.b") +
-                                               Twine(N.Op->Bits) + " $0, " +
-                                               Given.Literal + ";",
-                                           {N.I->getType()}, {});
+  const auto InRegister = [&](const ptx::Operand &Given) {
+    return ptx::inRegister(B, Given, N.Op->Bits, N.Op->IsFloat);
   };
   const bool Divides = N.is(Opcode::Div);
   Value *Dividend =
