@@ -15,7 +15,15 @@ namespace sdc {
 /// `log(time) + Aversion * missed^2`, where `missed` is the share of its SDCs
 /// that it leaves. It never leaves more than MostMissed. Where only severe SDCs
 /// count, the aversion falls with their share of all.
-static constexpr double SdcAversion = 5.5, MostMissed = 0.2;
+struct Caution {
+  double Aversion = 5.5, MostMissed = 0.2;
+
+  /// For leaving as many SDCs as before, of only this Share as many.
+  Caution forShare(double Share) const {
+    constexpr double NearlyBare = 0.5;
+    return {Aversion * Share * Share, std::min(MostMissed / Share, NearlyBare)};
+  }
+};
 /// The issue slots of a thread's second reads and last test, of settling a
 /// load that may race, and of letting two NaNs pass.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4, NanSlots = 3;
@@ -99,8 +107,9 @@ static std::vector<Candidate> candidatesOf(const Dataflow &Flow,
   return Candidates;
 }
 
+/// Never 0.
 static double benefitOf(ArrayRef<Candidate> Candidates) {
-  return sum_of(map_range(Candidates, std::mem_fn(&Candidate::Benefit)), 0.0);
+  return sum_of(map_range(Candidates, std::mem_fn(&Candidate::Benefit)), 1e-9);
 }
 
 namespace {
@@ -146,11 +155,11 @@ public:
   /// Any loop whose length is a guess may hold all of the SDCs, or none. So in
   /// each such loop, and in the rest, at most this many times the share is left
   /// that the whole function may miss.
-  Subset cover(std::vector<Candidate> Candidates) const {
+  Subset cover(std::vector<Candidate> Candidates, Caution Care) const {
     constexpr double Leeway = 1.25;
-    const double Floor =
-        1 - Leeway * (Options.Coverage ? 1 - *Options.Coverage : MostMissed);
-    Subset Set = coverAsGuessed(Candidates);
+    const double Floor = 1 - Leeway * (Options.Coverage ? 1 - *Options.Coverage
+                                                        : Care.MostMissed);
+    Subset Set = coverAsGuessed(Candidates, Care);
     if (Parts.size() < 2)
       return Set;
     bool HasGrown = false;
@@ -167,38 +176,45 @@ public:
         C.Required |= IsNeeded && C.Eligible;
       HasGrown = true;
     }
-    return HasGrown ? coverAsGuessed(Candidates) : Set;
+    return HasGrown ? coverAsGuessed(Candidates, Care) : Set;
   }
 
-  Subset coverAsGuessed(ArrayRef<Candidate> Candidates) const {
+  Subset coverAsGuessed(ArrayRef<Candidate> Candidates, Caution Care) const {
     if (Options.Coverage)
       return selectForCoverage(Candidates, *Options.Coverage / Caught);
-    const double Total = benefitOf(Candidates),
-                 Aversion = SdcAversion * std::max(Total, 1e-9) /
-                            std::max(benefitOf(ByAllSdcs), 1e-9);
+    const double Total = benefitOf(Candidates);
     const Subset Best = selectForLoss(
         Candidates,
         [&](double Covered) {
           return Total * slotSlope() /
-                 (2 * Aversion * std::max(1 - Covered, 1e-6));
+                 (2 * Care.Aversion * std::max(1 - Covered, 1e-6));
         },
         [&](const Subset &Set) {
           return std::log(timeOf(Set)) +
-                 Aversion * std::pow(1 - coverageOf(Candidates, Set), 2);
+                 Care.Aversion * std::pow(1 - coverageOf(Candidates, Set), 2);
         });
-    return coverageOf(Candidates, Best) >= 1 - MostMissed
+    return coverageOf(Candidates, Best) >= 1 - Care.MostMissed
                ? Best
-               : selectForCoverage(Candidates, 1 - MostMissed);
+               : selectForCoverage(Candidates, 1 - Care.MostMissed);
   }
 
   /// A looser tolerance must never protect more. So the sets of a ladder of
-  /// tolerances are nested, outwards from the default's.
+  /// tolerances are nested, outwards from the default's. Each looser one may
+  /// leave as many SDCs above it as the default does.
   Subset coverSevere() const {
     const double Tolerance = Options.Tolerance;
     static constexpr double Tighter[] = {3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 0},
                             Looser[] = {0.03, 0.1, 0.3, 1, 10, 100};
     double Rung = HardenOptions().Tolerance;
-    Subset Set = cover(weigh(Rung));
+    const std::vector<Candidate> ByDefault = weigh(Rung);
+    const double Severe = benefitOf(ByDefault), All = benefitOf(ByAllSdcs);
+    const auto CautionFor = [&](ArrayRef<Candidate> Candidates) {
+      const double Own = benefitOf(Candidates);
+      Caution Care;
+      Care.Aversion *= std::max(Own, Severe) / All;
+      return Care.forShare(std::min(Own / Severe, 1.0));
+    };
+    Subset Set = cover(ByDefault, CautionFor(ByDefault));
     const bool Tightens = Tolerance < Rung;
     for (const double Next : Tightens ? Tighter : Looser) {
       if (Tightens ? Rung <= Tolerance : Next > Tolerance)
@@ -207,7 +223,7 @@ public:
       std::vector<Candidate> Candidates = weigh(Rung);
       for (const auto [C, IsIn] : zip(Candidates, Set))
         (Tightens ? C.Required : C.Eligible) = IsIn;
-      Set = cover(std::move(Candidates));
+      Set = cover(Candidates, CautionFor(Candidates));
     }
     return Set;
   }
@@ -279,7 +295,7 @@ TwinPlan planTwins(const Dataflow &Flow, ArrayRef<Eligibility> Eligible,
   else if (OnlySevere)
     Set = Choose.coverSevere();
   else
-    Set = Choose.cover(All);
+    Set = Choose.cover(All, {});
   if (Effort < 1) {
     const auto &Weighed = OnlySevere ? Severe : All;
     Set = selectForCoverage(Weighed, Effort * coverageOf(Weighed, Set));
