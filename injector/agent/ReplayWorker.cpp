@@ -134,7 +134,7 @@ Expected<ReplayWorker::Replay> ReplayWorker::prepare(const Launch &Call,
       break;
   }
   if (!R.Threads)
-    return fail(UnguardableMessage);
+    return unguardable(Call, Kernel);
   R.Record.Executions = R.Threads->total().Targets;
   R.Record.Untargeted = R.Threads->total().Untargeted;
   R.HangLimit = hangLimit(Kernel, *R.Threads);

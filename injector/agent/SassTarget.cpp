@@ -68,6 +68,10 @@ public:
       setSource(Row, Line->File, Line->Line);
   }
 
+  std::string textAt(uint32_t Offset) const override {
+    return Instructions[Offset / sass::Bytes].Text;
+  }
+
 private:
   Error prepare(const Launch &, const PatchRequest &Request,
                 CUstream) override {

@@ -19,6 +19,9 @@ public:
   virtual void describe(uint32_t Place, const Fault &Planted,
                         Trial &Row) const = 0;
 
+  /// The machine instruction at Place; empty at the PTX level.
+  virtual std::string textAt(uint32_t /*Place*/) const { return ""; }
+
   /// What the copy has counted since it was loaded; empty unless profiled.
   llvm::Expected<std::vector<SiteCounts>> profile() const;
 

@@ -223,8 +223,8 @@ Expected<ThreadTally *> TrialRunner::count(Kernels Code) {
   SDC_TRY(Results, run(Code, {Fault()}));
   // Other processes may be taking turns on the device.
   Patience = 3s + 100 * (Clock::now() - Start);
-  const Events &Seen = Results.front().Seen;
-  if (Seen.Crashed || Seen.Hung || Seen.Detected)
+  Stopped = Results.front().Seen;
+  if (Stopped.Crashed || Stopped.Hung || Stopped.Detected)
     return nullptr;
   SDC_CHECK(Counts.sumUp());
   return &Counts;

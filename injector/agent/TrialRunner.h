@@ -66,6 +66,8 @@ public:
                                              std::vector<Fault> Faults);
   /// Runs patched Code with no fault. Null if a guard stopped a thread.
   llvm::Expected<ThreadTally *> count(Kernels Code);
+  /// Why, in the last count().
+  const Events &stoppedBy() const { return Stopped; }
   /// Runs Code with faults that change nothing, and from now on overlooks
   /// errors like those that it shows. Gives the number of allocations that have
   /// shown any so far.
@@ -86,6 +88,7 @@ private:
   Buffer State, FaultTable, Judgements, Sum, Box;
 
   Launch Call;
+  Events Stopped{};
   bool Counting = false, Calibrating = false, HasGridMap = false;
   std::chrono::duration<double> FirstPatience{}, Patience{};
 };

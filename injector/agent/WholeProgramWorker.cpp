@@ -44,7 +44,7 @@ private:
     SDC_TRY(Copy, prepare(Call));
     SDC_TRY(Counts, runnerOf(Call.Context).count({Copy.second}));
     if (!Counts)
-      return fail(UnguardableMessage);
+      return unguardable(Call, *Copy.first);
     send({{"kernel", Call.Kernel},
           {"hang_limit", hangLimit(*Copy.first, *Counts)}});
     return Error::success();

@@ -108,6 +108,17 @@ Expected<Worker::Guarded> Worker::guard(const Launch &Call, Target &Kernel,
   return Copy;
 }
 
+Error Worker::unguardable(const Launch &Call, const Target &Kernel) {
+  const uint32_t Crashed = runnerOf(Call.Context).stoppedBy().Crashed;
+  // In a rehearsal, the place may be its judge's.
+  const std::string Where =
+      Crashed && !Call.Rehearsal ? Kernel.textAt(Crashed - 1) : "";
+  return fail(
+      "with no fault, it makes an access outside all known allocations, "
+      "calls outside its module, or traps" +
+      (Where.empty() ? "" : ", at `" + Where + "`"));
+}
+
 uint32_t Worker::hangLimit(const Target &Kernel, const ThreadTally &Counts) {
   const uint64_t Longest = Counts.total().Longest;
   // A thread that waits for others runs as long as they make it.

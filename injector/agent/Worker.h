@@ -50,6 +50,8 @@ protected:
   }
   llvm::Expected<Guarded> guard(const Launch &Call, Target &Kernel,
                                 bool WithHostMemory);
+  /// For a launch whose count() a guard has stopped.
+  llvm::Error unguardable(const Launch &Call, const Target &Kernel);
   static uint32_t hangLimit(const Target &Kernel, const ThreadTally &Counts);
   void send(const Json &Message) const;
 
@@ -77,10 +79,6 @@ std::unique_ptr<Worker> makeDefectWorker(Job Work, const Program &Watched);
 
 /// Nothing if no thread was stopped.
 std::optional<Outcome> symptomOf(const Events &Seen);
-
-inline constexpr char UnguardableMessage[] =
-    "with no fault, it makes an access outside all known allocations, calls "
-    "outside its module, or traps";
 
 } // namespace sdc::agent
 

@@ -236,6 +236,12 @@ static std::optional<std::vector<Access>> accessesOf(const Instruction &I,
     A->IsAtomic = StringRef(I.Name).starts_with("ATOM") ||
                   StringRef(I.Name).starts_with("RED");
     A->Writes = A->IsAtomic || StringRef(I.Name).starts_with("ST");
+    if (I.Name == "LDGSTS" && !IsCopyTarget) {
+      StringRef Last = I.Operands.back();
+      const bool Negated = Last.consume_front("!");
+      if (const auto Number = registerNumber(Last, "P"))
+        A->Only = {*Number, Negated};
+    }
     if (A->Where != Space::Constant || A->Base.Number != RZ.Number ||
         A->Uniform.Number != URZ.Number)
       Found.push_back(*A);

@@ -43,6 +43,8 @@ struct Access {
   /// The cache descriptor that goes with a global access.
   UniformReg Descriptor = URZ;
   bool IsAtomic = false, Writes = false;
+  /// Otherwise an asynchronous copy reads nothing, and gives zeros.
+  Pred Only = PT;
 };
 
 struct Effects {

@@ -154,6 +154,13 @@ void Guards::testAccess(const Access &A, bool MarksPages) {
     Out.logic(Added.Flag, Work, Added.Descriptor + Half, Added.Flag,
               (LutA ^ LutB) | LutC);
   }
+  if (A.Only.Number != PT.Number && !Allowed.Global.empty()) {
+    if (A.Only.Number == Added.Scratch.Number)
+      Out.restorePredicate(Added.Scratch, Added.Saved);
+    // A lane that reads nothing may hold any address.
+    Out.when(!A.Only).move(Low, Lo_32(Allowed.Global.front().Begin));
+    Out.when(!A.Only).move(High, Hi_32(Allowed.Global.front().Begin));
+  }
   switch (A.Where) {
   case Space::Global:
     return call(InGlobal);
