@@ -1,8 +1,8 @@
 sdc_library(sdc_patcher
   SOURCES sass/CubinEditor.cpp sass/Effects.cpp sass/InstructionSet.cpp sass/Listing.cpp
           sass/sm90/Encoding.cpp sass/sm90/Guards.cpp sass/sm90/Lending.cpp
-          sass/sm90/Prologue.cpp sass/sm90/Steering.cpp sass/sm90/Stretches.cpp
-          sass/sm90/Trampolines.cpp sass/sm90/Usage.cpp
+          sass/sm90/Prologue.cpp sass/sm90/Registers.cpp sass/sm90/Steering.cpp
+          sass/sm90/Stretches.cpp sass/sm90/Trampolines.cpp sass/sm90/Usage.cpp
   USES sdc_cubin)
 
 sdc_library(sdc_results

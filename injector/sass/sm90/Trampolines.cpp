@@ -15,14 +15,13 @@
 #include "injector/sass/sm90/Guards.h"
 #include "injector/sass/sm90/Lending.h"
 #include "injector/sass/sm90/Prologue.h"
+#include "injector/sass/sm90/Registers.h"
 #include "injector/sass/sm90/Steering.h"
 #include "injector/sass/sm90/Stretches.h"
 #include "injector/sass/sm90/Usage.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <bit>
 
 using namespace llvm;
 
@@ -45,7 +44,10 @@ public:
 
   Expected<PatchedKernel> run() {
     SDC_CHECK(survey());
-    SDC_CHECK(findRegisters());
+    SDC_CHECK(
+        chooseRegisters(Instructions, AllEffects, OwnStack, Used, Added, Lent)
+            .moveInto(Ours));
+    addGuardRoutines();
     Epilogue = Out.here();
     Lent.take();
     addEpilogue(Added, Request);
@@ -55,8 +57,9 @@ public:
         {}, Lent.registers(), Padding.words().front(), Lent.stackBytes()};
     // The test would save nothing where our registers are only lent.
     const std::vector<unsigned> Stretches =
-        Borrows || Lent.isNeeded() ? std::vector<unsigned>(Instructions.size())
-                                   : stretchesOf(Instructions, AllEffects);
+        Ours.Borrows || Lent.isNeeded()
+            ? std::vector<unsigned>(Instructions.size())
+            : stretchesOf(Instructions, AllEffects);
     std::vector<std::pair<size_t, uint32_t>> Shortcuts;
     bool FallsIn = false, InCollective = false;
     for (const auto [I, Does] : zip(Instructions, AllEffects)) {
@@ -77,7 +80,7 @@ public:
       Code Slot(I.Offset);
       Slot.branch(Out.here());
       Result.Text.push_back(Slot.words().front());
-      const unsigned Window = Windows[I.Offset / Bytes];
+      const unsigned Window = Ours.Windows[I.Offset / Bytes];
       Added.useRegistersFrom(Window);
       if (I.Offset == 0) {
         Lent.open();
@@ -96,7 +99,7 @@ public:
     }
     for (const auto &[Index, Branch] : SlowPaths) {
       Out.retarget(Branch, Out.here());
-      Added.useRegistersFrom(Windows[Index]);
+      Added.useRegistersFrom(Ours.Windows[Index]);
       addSlowPath(Instructions[Index], AllEffects[Index]);
     }
     append_range(Result.Text, Out.words());
@@ -125,57 +128,18 @@ private:
             !barrierOperands(Instructions, Instructions[Index - 3]))))
         return fail("cannot guard `" + I.Text + "`");
     }
-    // With none free, one predicate is saved and restored around our code.
-    Added.Scratch = {static_cast<unsigned>(std::countr_one(Used.Predicates))};
-    Borrows = Added.Scratch.Number >= PT.Number;
-    if (Borrows)
-      Added.Scratch = {6};
     return Error::success();
   }
 
-  /// Those that our code reads or corrupts, in I's trampoline.
-  SmallVector<Reg> registersOf(const Instruction &I,
-                               const Effects &Does) const {
-    SmallVector<Reg> Found;
-    for (const Access &A : Does.Accesses)
-      append_values(Found, A.Base, A.BaseIsPair ? A.Base + 1 : A.Base);
-    for (const Destination &D : Does.Destinations)
-      if (D.Kind == Destination::Register)
-        Found.push_back({D.Number});
-    if (const std::optional<Reg> Operand = steeringRegister(I))
-      append_values(Found, *Operand, Reg{Operand->Number + 1});
-    if (const auto Barrier = barrierOperands(Instructions, I))
-      append_values(Found, Barrier->first, Barrier->second);
-    return Found;
-  }
-
-  Error findRegisters() {
-    const auto TooFew = [] {
-      return fail("it leaves too few registers for the injector");
-    };
-    const auto Descriptor = Used.takeUniform(2), Temp = Used.takeUniform(1),
-               WaitingAt = Used.takeUniform(1),
-               StackTop = Lent.isNeeded() ? Used.takeUniform(1) : URZ;
-    if (!Descriptor || !Temp || !WaitingAt || !StackTop)
-      return TooFew();
-    std::tie(Added.Descriptor, Added.UniformTemp, Added.WaitingAt,
-             Lent.StackTop) =
-        std::tie(*Descriptor, *Temp, *WaitingAt, *StackTop);
-    if (Lent.isNeeded()) {
-      // The stack of a kernel that recurses has no known end.
-      if (OwnStack == ~0U || any_of(Instructions, isWarpgroupProduct))
-        return TooFew();
+  /// Each window of registers has its own.
+  void addGuardRoutines() {
+    if (Lent.isNeeded())
       Allowed.StackBytes = std::min(Allowed.StackBytes, OwnStack);
-    }
-    for (const auto [I, Does] : zip(Instructions, AllEffects)) {
-      const auto Window = Lent.windowBeside(registersOf(I, Does));
-      if (!Window)
-        return TooFew();
-      Added.useRegistersFrom(Windows.emplace_back(*Window));
-      GuardsOf.try_emplace(*Window, Added, Binary, Kernel, Instructions,
+    for (const unsigned Window : Ours.Windows) {
+      Added.useRegistersFrom(Window);
+      GuardsOf.try_emplace(Window, Added, Binary, Kernel, Instructions,
                            Allowed);
     }
-    return Error::success();
   }
 
   /// Parts of a warp that wait for all of it in different places never wake.
@@ -202,14 +166,14 @@ private:
   }
 
   void borrowScratch() {
-    if (!Borrows)
+    if (!Ours.Borrows)
       return;
     Out.drain();
     Out.savePredicate(Added.Saved, Added.Scratch);
   }
 
   void returnScratch() {
-    if (Borrows)
+    if (Ours.Borrows)
       Out.restorePredicate(Added.Scratch, Added.Saved);
   }
 
@@ -292,7 +256,7 @@ private:
       const Instruction &I = Instructions[Index];
       const Effects &Does = AllEffects[Index];
       awaitOperands(I, Does);
-      addGuards(I, Does, GuardsOf.at(Windows[Index]));
+      addGuards(I, Does, GuardsOf.at(Ours.Windows[Index]));
       if (I.Guard.Number == PT.Number && !isUniform(Does))
         InEveryLane += !binary_search(Request.Spared, I.Offset);
       else if (!Does.Destinations.empty())
@@ -446,12 +410,11 @@ private:
   const uint32_t OwnStack;
   Lending Lent;
   Bounds Allowed;
-  /// The first of our registers at each instruction, and the guards for each.
-  std::vector<unsigned> Windows;
+  RegisterChoice Ours;
+  /// By window.
   std::map<unsigned, Guards> GuardsOf;
   std::vector<Effects> AllEffects;
-  Usage Used{Instructions};
-  bool Borrows = false;
+  const Usage Used{Instructions};
   /// Every exit comes here.
   uint32_t Epilogue = 0;
   /// Each target's index, and the branch that leads to its slow path.
