@@ -59,7 +59,10 @@ SmallVector<Value *> unpackResults(IRBuilderBase &B, CallInst *Call) {
 
 Operand operandOf(const CallInst &Call, const Operation &Op,
                   unsigned Position) {
-  const Tokens Words = Op.Syntax.Operands[Position];
+  return operandOf(Call, Op, Op.Syntax.Operands[Position]);
+}
+
+Operand operandOf(const CallInst &Call, const Operation &Op, Tokens Words) {
   if (const auto Argument = Op.argumentOf(Words.front()))
     return {Call.getArgOperand(*Argument)};
   return {nullptr, spell(Words)};

@@ -26,6 +26,9 @@ struct Operand {
 /// Operands count from the result's 0.
 Operand operandOf(const llvm::CallInst &Call, const Operation &Op,
                   unsigned Position);
+/// Words are one of Op's operands, or an element of one.
+Operand operandOf(const llvm::CallInst &Call, const Operation &Op,
+                  Tokens Words);
 
 /// Its register, or one of this many bits that its literal is moved into.
 llvm::Value *inRegister(llvm::IRBuilderBase &B, const Operand &Given,

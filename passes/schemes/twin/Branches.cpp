@@ -10,8 +10,6 @@ using namespace llvm;
 namespace sdc {
 namespace {
 
-using TwinMap = DenseMap<Value *, Value *>;
-
 /// A branch around a few instructions that only compute values. ptxas turns it
 /// into predication, and would then run the checks of both edges. So the twins
 /// get a fork of their own, and a wrong turn shows in the values.

@@ -4,6 +4,7 @@
 
 #include "passes/analysis/Dataflow.h"
 #include "passes/checks/Signature.h"
+#include "passes/schemes/twin/TwinMap.h"
 
 namespace llvm {
 class LoopInfo;
@@ -11,11 +12,10 @@ class LoopInfo;
 
 namespace sdc {
 
-/// Twins maps values to their twins, which are all in place. With EveryRound, a
+/// Twins are all in place. With EveryRound, a
 /// loop's test is also checked where it starts another round.
 void checkBranches(const Dataflow &Flow, const llvm::LoopInfo &Loops,
-                   const llvm::DenseMap<llvm::Value *, llvm::Value *> &Twins,
-                   bool EveryRound, Signature &Checks);
+                   const TwinMap &Twins, bool EveryRound, Signature &Checks);
 
 } // namespace sdc
 

@@ -325,8 +325,8 @@ private:
       if (IsClose && Played == Role::Address)
         checkIfStale(Argument, *N.I);
     }
-    if (const auto Base = N.addressInput(); N.has(ptx::WritesMemory))
-      Stores.check(N, Options.Thorough || (Base && getsTwin(*Base)));
+    const auto Base = N.addressInput();
+    Stores.check(N, Options.Thorough || (Base && getsTwin(*Base)));
   }
 
   /// Between a load and a late store to the same place, ptxas may spill the
@@ -418,8 +418,9 @@ private:
   OpaqueValues Hidden;
   Signature Checks;
   ConstantGuard Constants{Flow, Hidden};
-  DenseMap<Value *, Value *> Twins, Copies, SecondAddresses;
+  TwinMap Twins;
   StoreGuard Stores{Flow, Twins, Hidden, Checks};
+  DenseMap<Value *, Value *> Copies, SecondAddresses;
   /// The node at which a value was last compared.
   DenseMap<Value *, unsigned> LastChecked;
   /// From the result of a third read to the load that it settles.

@@ -28,21 +28,15 @@ StoreGuard::partsOf(const Dataflow::Node &N) const {
   SmallVector<Part> Parts;
   for (const ptx::Tokens Words :
        ptx::elementsOf(N.Op->Syntax.Operands.back())) {
-    Part &New = Parts.emplace_back();
-    ptx::Tokens Literal = Words;
-    if (const auto Argument = N.Op->argumentOf(Words.front())) {
-      New.Own.Register = N.I->getOperand(*Argument);
-      New.Twin = Twins.lookup(New.Own.Register);
-      if (const auto From = Flow.producerOf(New.Own.Register);
-          From && Flow.Nodes[*From].IsConstant &&
-          Flow.Nodes[*From].is(Opcode::Mov))
-        Literal = Flow.Nodes[*From].Op->Syntax.Operands.back();
-    } else {
-      New.Own.Literal = ptx::spell(Words);
-    }
-    const std::optional<double> Known = ptx::literalValue(Literal);
-    New.IsConstant = Known.has_value();
-    New.IsZero = Known == 0;
+    const ptx::Operand Own = ptx::operandOf(N.call(), *N.Op, Words);
+    const auto From =
+        Own.Register ? Flow.producerOf(Own.Register) : std::nullopt;
+    const bool IsMoved = From && Flow.Nodes[*From].IsConstant &&
+                         Flow.Nodes[*From].is(Opcode::Mov);
+    const std::optional<double> Known = ptx::literalValue(
+        IsMoved ? Flow.Nodes[*From].Op->Syntax.Operands.back() : Words);
+    Parts.push_back(
+        {Own, Twins.lookup(Own.Register), Known.has_value(), Known == 0});
   }
   return Parts;
 }
@@ -111,10 +105,7 @@ void StoreGuard::check(const Dataflow::Node &N, bool AlsoConstants) {
   if (IsNarrow) {
     const unsigned Bits = Op.Bits * Parts.size();
     Parts = pack(B, Parts, Op.Bits);
-    Store.retype(Bits == 16   ? ".b16"
-                 : Bits == 32 ? ".b32"
-                 : Bits == 64 ? ".v2.b32"
-                              : ".v4.b32");
+    Store.retype(Bits == 16 ? ".b16" : Bits == 32 ? ".b32" : ".v2.b32");
   }
   SmallVector<ptx::Operand> Elements;
   for (const Part &Next : Parts) {

@@ -6,6 +6,7 @@
 #include "passes/analysis/Dataflow.h"
 #include "passes/checks/OpaqueValues.h"
 #include "passes/checks/Signature.h"
+#include "passes/schemes/twin/TwinMap.h"
 
 namespace sdc {
 
@@ -15,7 +16,6 @@ bool storesNarrowVector(const Dataflow::Node &N);
 
 class StoreGuard {
 public:
-  using TwinMap = llvm::DenseMap<llvm::Value *, llvm::Value *>;
   StoreGuard(const Dataflow &Flow, const TwinMap &Twins, OpaqueValues &Hidden,
              Signature &Checks)
       : Flow(Flow), Twins(Twins), Hidden(Hidden), Checks(Checks) {}

@@ -18,12 +18,14 @@ namespace sdc {
 struct Caution {
   double Aversion = 5.5, MostMissed = 0.2;
 
-  /// For leaving as many SDCs as before, of only this Share as many.
+  /// Where only this Share of the SDCs counts, and as many may be left as
+  /// before.
   Caution forShare(double Share) const {
     constexpr double NearlyBare = 0.5;
     return {Aversion * Share * Share, std::min(MostMissed / Share, NearlyBare)};
   }
 };
+
 /// The issue slots of a thread's second reads and last test, of settling a
 /// load that may race, and of letting two NaNs pass.
 static constexpr double FixedSlots = 8, ReconcilingSlots = 4, NanSlots = 3;
